@@ -1,0 +1,1 @@
+//! Checks matrix inequalities, tail bounds and their proofs.

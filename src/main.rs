@@ -1,0 +1,3 @@
+//! The `spikecheck` program.
+
+fn main() {}

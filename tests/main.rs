@@ -1,0 +1,1 @@
+//! The test suite: a module for each subject.
