@@ -1,1 +1,3 @@
 //! The test suite: a module for each subject.
+
+mod kernels;

@@ -1,0 +1,194 @@
+//! The ends of the spectrum of a symmetric operator, by the Lanczos iteration.
+//!
+//! The basis is kept orthogonal to working precision and is never restarted. So a wide gap costs a few
+//! products, and at worst the iteration becomes a full tridiagonalisation: it cannot fail to converge.
+
+use fearless_simd::prelude::*;
+
+use super::random::{GOLDEN_GAMMA, mix};
+use super::ritz::Tridiagonal;
+use super::simd::{Aligned, padded, vectorised};
+use super::vector::{add_combination, add_projection, add_rows, dots, project};
+use super::{Error, unit_scale};
+
+/// Adds `A x` to `y`. Both vectors are padded with zeros to whole lanes.
+pub(crate) type Operator<'a> = dyn FnMut(&[f64], &mut [f64]) + 'a;
+
+/// The residual, relative to the norm, at which an eigenpair has converged.
+const TOLERANCE: f64 = 2.0 * f64::EPSILON;
+
+/// An eigenvector is ruled out once its overlap with the random start would have to be this small.
+const NEGLIGIBLE_OVERLAP: f64 = 1e-14;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Goal {
+    Top,
+    Norm,
+}
+
+/// The iteration's memory, which is kept between calls.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Lanczos {
+    order: usize,
+    seed: u64,
+    /// The orthonormal vectors, end to end.
+    basis: Aligned,
+    /// The operator in that basis, times `scale`.
+    projected: Tridiagonal,
+    scale: f64,
+    spare: Aligned,
+    value: f64,
+    vector: Aligned,
+}
+
+impl Lanczos {
+    /// Sets the order of the next operator, and the seed of its random start.
+    pub(crate) fn prepare(&mut self, order: usize, seed: u64) {
+        (self.order, self.seed) = (order, seed);
+        self.spare.resize(padded(order));
+    }
+
+    /// The largest eigenvalue.
+    pub(crate) fn top(&mut self, operator: &mut Operator) -> Result<f64, Error> {
+        self.value = self.iterate(operator, Goal::Top)?;
+        self.vector.reset(padded(self.order));
+        add_combination(&self.basis, self.projected.vector(), &mut self.vector);
+        Ok(self.value)
+    }
+
+    /// A padded unit eigenvector for the last call of [`Self::top`].
+    pub(crate) fn vector(&self) -> &[f64] {
+        &self.vector
+    }
+
+    /// After [`Self::top`], the distance to the second eigenvalue; zero if rounding could account for it.
+    ///
+    /// A Krylov space holds one vector of each eigenspace, so this takes a second run, from another start,
+    /// with the top vector moved to the bottom of the spectrum.
+    pub(crate) fn gap(&mut self, operator: &mut Operator) -> Result<f64, Error> {
+        if self.order == 1 {
+            return Ok(f64::INFINITY);
+        }
+        let (vector, scale) = (std::mem::take(&mut self.vector), self.scale);
+        let (value, norm) = (self.value * scale, self.projected.norm_bound());
+        let mut deflated = |x: &[f64], y: &mut [f64]| {
+            operator(x, y);
+            y.iter_mut().for_each(|y| *y *= scale);
+            add_projection(&vector, -(value + norm), x, y);
+        };
+        let second = self.iterate(&mut deflated, Goal::Top);
+        self.vector = vector;
+        let gap = value - second?;
+        Ok(if gap > 4.0 * self.order as f64 * TOLERANCE * norm { gap / scale } else { 0.0 })
+    }
+
+    /// The largest absolute eigenvalue.
+    pub(crate) fn norm(&mut self, operator: &mut Operator) -> Result<f64, Error> {
+        self.iterate(operator, Goal::Norm)
+    }
+
+    fn iterate(&mut self, operator: &mut Operator, goal: Goal) -> Result<f64, Error> {
+        self.start();
+        let (mut steps, mut last_test) = (0, 0);
+        loop {
+            let beta = self.extend(operator, steps)?;
+            steps += 1;
+            let exhausted = steps == self.order || beta <= TOLERANCE * self.projected.norm_bound();
+            // A test costs as much as several steps when the order is small or the basis is long.
+            if exhausted || steps - last_test >= (256 / self.order).max(steps / 16) {
+                last_test = steps;
+                if let Some(value) = self.converged(goal, if exhausted { 0.0 } else { beta }) {
+                    return Some(value / self.scale).filter(|x| x.is_finite()).ok_or(Error::NotFinite);
+                }
+            }
+        }
+    }
+
+    /// Begins the basis with a random unit vector.
+    fn start(&mut self) {
+        self.projected.clear(self.order);
+        self.basis.reset(self.spare.len() * self.order.min(24).next_multiple_of(2));
+        let start = &mut self.basis[..self.order];
+        for entry in &mut *start {
+            self.seed = self.seed.wrapping_add(GOLDEN_GAMMA);
+            *entry = (mix(self.seed) | 1) as i64 as f64;
+        }
+        let factor = 1.0 / start.iter().map(|x| x * x).sum::<f64>().sqrt();
+        start.iter_mut().for_each(|x| *x *= factor);
+    }
+
+    /// Multiplies basis vector `step` by the operator, and makes the next from it. Returns their coupling.
+    fn extend(&mut self, operator: &mut Operator, step: usize) -> Result<f64, Error> {
+        let len = self.spare.len();
+        if self.basis.len() < (step + 2) * len {
+            self.basis.resize((step + 2) * len);
+        }
+        let (basis, next) = self.basis[..(step + 2) * len].split_at_mut((step + 1) * len);
+        operator(&basis[step * len..], next);
+        if step == 0 {
+            self.scale = unit_scale(next.iter().fold(0.0, |largest, x| x.abs().max(largest)));
+        }
+        let (coupling, spare) = (self.projected.coupling(), &mut *self.spare);
+        let (alpha, beta) =
+            vectorised!(simd => orthonormalise(simd, basis, coupling, self.scale, next, spare));
+        self.projected.push(alpha, beta);
+        if (alpha + beta).is_finite() { Ok(beta) } else { Err(Error::NotFinite) }
+    }
+
+    /// The scaled answer, if the basis holds it. A Ritz vector's residual is `beta` times its last entry.
+    fn converged(&mut self, goal: Goal, beta: f64) -> Option<f64> {
+        let t = &mut self.projected;
+        let tolerance = TOLERANCE * t.norm_bound();
+        let settled = |t: &mut Tridiagonal, sign, estimate| {
+            let value = t.refine(sign, estimate);
+            (beta * t.vector().last()?.abs() <= tolerance).then_some(value)
+        };
+        let top = t.largest(1.0);
+        if goal == Goal::Top {
+            return settled(t, 1.0, top);
+        }
+        let (sign, near) =
+            if t.overlap_bound(-1.0, top).is_some() { (1.0, top) } else { (-1.0, t.largest(-1.0)) };
+        let norm = settled(t, sign, near)?;
+        // The other end need not converge, if it cannot hide a larger eigenvalue.
+        if beta == 0.0 || t.overlap_bound(-sign, norm).is_some_and(|overlap| overlap < NEGLIGIBLE_OVERLAP) {
+            return Some(norm.abs());
+        }
+        let far = t.largest(-sign);
+        settled(t, -sign, far).map(|far| far.max(norm))
+    }
+}
+
+/// Turns `next = A q`, for the last `q` of `basis`, into a unit vector orthogonal to all of it.
+/// Returns the new diagonal and off-diagonal entries of the projection of `scale A`.
+#[inline(always)]
+fn orthonormalise<S: Simd>(
+    simd: S,
+    basis: &[f64],
+    coupling: f64,
+    scale: f64,
+    next: &mut [f64],
+    spare: &mut [f64],
+) -> (f64, f64) {
+    let len = next.len();
+    next.iter_mut().for_each(|x| *x *= scale);
+    let [alpha] = dots(simd, &basis[basis.len() - len..], next);
+    match basis.len().checked_sub(2 * len) {
+        Some(previous) => add_rows(simd, &basis[previous..], [-coupling, -alpha], next),
+        None => add_rows(simd, basis, [-alpha], next),
+    }
+    let [mut square] = dots(simd, next, next);
+    // Gram-Schmidt is repeated only if it cancelled much of the vector; twice is enough.
+    for _ in 0..2 {
+        spare.copy_from_slice(next);
+        project(simd, basis, -1.0, spare, next);
+        let before = std::mem::replace(&mut square, dots::<S, 1>(simd, next, next)[0]);
+        if square > 0.5 * before {
+            break;
+        }
+    }
+    let beta = square.sqrt();
+    let factor = beta * (1.0 / square);
+    next.iter_mut().for_each(|x| *x *= factor);
+    (alpha, beta)
+}

@@ -1,0 +1,117 @@
+//! The `f64` hot paths: random variates, the sample covariance and symmetric eigenproblems.
+//!
+//! The functions here allocate their own scratch memory; the routines under them reuse theirs. Vector
+//! instructions are chosen at run time.
+//!
+//! ```
+//! use nalgebra::dmatrix;
+//! use spikecheck::kernel::{covariance, top_eigenpair};
+//!
+//! let samples = dmatrix![3.0, 0.0; -1.0, 0.0; 0.0, 1.0; 0.0, -1.0];
+//! let top = top_eigenpair(&covariance(&samples)?)?;
+//! assert!((top.value - 2.5).abs() < 1e-14);
+//! # Ok::<(), spikecheck::kernel::Error>(())
+//! ```
+
+// The samplers are still to come.
+#![allow(dead_code, unused_imports)]
+
+mod eigen;
+mod lanczos;
+mod random;
+mod ritz;
+pub(crate) mod simd;
+mod symmetric;
+pub(crate) mod vector;
+
+use faer::linalg::matmul::triangular::{BlockStructure, matmul};
+use faer::{Accum, MatMut, MatRef, Par};
+use nalgebra::{DMatrix, DVector};
+
+pub use eigen::SymmetricEigen;
+pub(crate) use lanczos::Lanczos;
+pub use random::Stream;
+pub(crate) use symmetric::{Extremes, Symmetric};
+
+/// Why a kernel has no answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    /// The matrix has no rows or no columns.
+    #[error("the matrix is empty")]
+    Empty,
+    /// An eigenproblem was posed for a matrix that is not square.
+    #[error("the matrix is {rows} by {columns}, not square")]
+    NotSquare {
+        /// The number of rows.
+        rows: usize,
+        /// The number of columns.
+        columns: usize,
+    },
+    /// An entry is NaN or infinite, or the answer overflows.
+    #[error("an entry is NaN or infinite, or the result overflows")]
+    NotFinite,
+    /// The QL iteration reached its cap.
+    #[error("the eigenvalue iteration did not converge")]
+    NoConvergence,
+}
+
+/// An eigenvalue with its eigenvector.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Eigenpair {
+    /// The eigenvalue.
+    pub value: f64,
+    /// A unit eigenvector, of either sign.
+    pub vector: DVector<f64>,
+}
+
+/// The covariance `X'X / n`, without centring, of the `n` rows of `samples`.
+pub fn covariance(samples: &DMatrix<f64>) -> Result<DMatrix<f64>, Error> {
+    if samples.is_empty() {
+        return Err(Error::Empty);
+    }
+    let (n, d) = samples.shape();
+    let x = MatRef::from_column_major_slice(samples.as_slice(), n, d);
+    let mut result = DMatrix::zeros(d, d);
+    let lower = MatMut::from_column_major_slice_mut(result.as_mut_slice(), d, d);
+    let full = BlockStructure::Rectangular;
+    matmul(
+        lower,
+        BlockStructure::TriangularLower,
+        Accum::Replace,
+        x.transpose(),
+        full,
+        x,
+        full,
+        1.0 / n as f64,
+        Par::Seq,
+    );
+    result.fill_upper_triangle_with_lower_triangle();
+    // Every sample enters the diagonal, which also bounds the other entries.
+    if (0..d).all(|i| result[(i, i)].is_finite()) { Ok(result) } else { Err(Error::NotFinite) }
+}
+
+/// The largest eigenvalue of a symmetric matrix, with an eigenvector. Only the lower triangle is read.
+///
+/// The residual `|A v - value v|` is a small multiple of `epsilon |A|`, whatever the gap. At a tie the
+/// vector is any one of the top eigenspace.
+pub fn top_eigenpair(matrix: &DMatrix<f64>) -> Result<Eigenpair, Error> {
+    let mut solver = Extremes::default();
+    let value = solver.top(matrix.as_slice(), order(matrix)?)?;
+    Ok(Eigenpair { value, vector: DVector::from_column_slice(solver.vector()) })
+}
+
+/// The largest absolute eigenvalue of a symmetric matrix. Only the lower triangle is read.
+pub fn spectral_norm(matrix: &DMatrix<f64>) -> Result<f64, Error> {
+    Extremes::default().norm(matrix.as_slice(), order(matrix)?)
+}
+
+fn order(matrix: &DMatrix<f64>) -> Result<usize, Error> {
+    let (rows, columns) = matrix.shape();
+    if rows == columns { Ok(rows) } else { Err(Error::NotSquare { rows, columns }) }
+}
+
+/// The power of two that brings `magnitude` near 1, so that scaling is exact and squares stay in range.
+fn unit_scale(magnitude: f64) -> f64 {
+    const EXPONENT: u64 = 0x7ff << 52;
+    1.0 / f64::from_bits(magnitude.to_bits() & EXPONENT).clamp(f64::MIN_POSITIVE, 1.0 / f64::MIN_POSITIVE)
+}

@@ -1,0 +1,163 @@
+//! Each fast kernel against a plain one, and against matrices on which other solvers have failed.
+//!
+//! A backward-stable solver is exact for a matrix within `c d epsilon |A|` of the given one. By Weyl's
+//! inequality that bounds the error of an eigenvalue; divided by the gap, it bounds that of an eigenvector.
+
+use nalgebra::{DMatrix, DVector, dmatrix};
+use rand::RngExt;
+use rand_distr::StandardNormal;
+use serde::Deserialize;
+use spikecheck::kernel::{Error, Stream, SymmetricEigen, covariance, spectral_norm, top_eigenpair};
+
+/// Orders on both sides of every width at which a kernel changes its path.
+const ORDERS: [usize; 20] = [1, 2, 3, 4, 5, 7, 8, 9, 12, 13, 16, 17, 20, 21, 31, 32, 33, 47, 64, 130];
+
+/// The backward error allowed, relative to the norm: `c = 8`.
+fn unit(d: usize) -> f64 {
+    8.0 * d as f64 * f64::EPSILON
+}
+
+fn gaussian(rows: usize, columns: usize, stream: &mut Stream) -> DMatrix<f64> {
+    DMatrix::from_fn(rows, columns, |_, _| stream.sample(StandardNormal))
+}
+
+fn with_spectrum(values: &[f64], stream: &mut Stream) -> DMatrix<f64> {
+    let q = gaussian(values.len(), values.len(), stream).qr().q();
+    let mut matrix = &q * DMatrix::from_diagonal(&DVector::from_column_slice(values)) * q.transpose();
+    matrix.fill_upper_triangle_with_lower_triangle();
+    matrix
+}
+
+/// Holds all three solvers to the descending `spectrum` of `matrix`, and returns their top eigenvectors.
+fn check_solvers(kind: &str, matrix: &DMatrix<f64>, spectrum: &[f64]) -> [DVector<f64>; 2] {
+    let d = spectrum.len();
+    let norm = spectrum[0].abs().max(spectrum[d - 1].abs()).max(f64::MIN_POSITIVE);
+    let small = |what: &str, error: f64| {
+        assert!(error.abs() <= unit(d), "{kind}, d = {d}: {what} is off by {} units", error / unit(d));
+    };
+
+    let top = top_eigenpair(matrix).unwrap();
+    small("the top value", (top.value - spectrum[0]) / norm);
+    small("the top residual", (matrix / norm * &top.vector - &top.vector * (top.value / norm)).norm());
+    small("the top vector's length", top.vector.norm() - 1.0);
+    small("the norm", (spectral_norm(matrix).unwrap() - norm) / norm.max(1e-290));
+    small("the norm of -A", (spectral_norm(&-matrix).unwrap() - norm) / norm.max(1e-290));
+
+    let mut eigen = SymmetricEigen::default();
+    for decompose in [SymmetricEigen::decompose_values, SymmetricEigen::decompose] {
+        decompose(&mut eigen, matrix.as_slice(), d).unwrap();
+        assert!(eigen.values().is_sorted_by(|a, b| a >= b), "{kind}");
+        eigen
+            .values()
+            .iter()
+            .zip(spectrum)
+            .for_each(|(found, value)| small("a value", (found - value) / norm));
+    }
+    let q = DMatrix::from_column_slice(d, d, eigen.vectors());
+    let values = DMatrix::from_diagonal(&DVector::from_column_slice(eigen.values()));
+    small("orthogonality", (q.tr_mul(&q) - DMatrix::identity(d, d)).amax());
+    small("a residual", (matrix / norm * &q - &q * (values / norm)).amax());
+    [top.vector, q.column(0).into()]
+}
+
+#[test]
+fn solvers_pass_the_hard_matrices() {
+    #[derive(Deserialize)]
+    struct Case {
+        kind: String,
+        matrix: Vec<Vec<f64>>,
+        eigenvalues: Vec<f64>,
+        top_eigenvector: Vec<f64>,
+    }
+    let cases: Vec<Case> = serde_json::from_str(include_str!("data/hard-matrices.json")).unwrap();
+    assert_eq!(cases.len(), 11);
+    for Case { kind, matrix, eigenvalues, top_eigenvector } in cases {
+        let d = matrix.len();
+        let expected = DVector::from_vec(top_eigenvector);
+        let condition = eigenvalues[0].max(-eigenvalues[d - 1]) / (eigenvalues[0] - eigenvalues[1]);
+        for found in check_solvers(&kind, &DMatrix::from_fn(d, d, |i, j| matrix[i][j]), &eigenvalues) {
+            let distance = (&found - &expected).norm().min((&found + &expected).norm());
+            assert!(distance <= unit(d) * condition, "{kind}: {distance:e}");
+        }
+    }
+}
+
+#[test]
+fn solvers_find_planted_spectra_at_any_scale() {
+    type Shape = fn(usize, f64) -> f64;
+    let shapes: [(&str, Shape); 11] = [
+        ("a spike", |i, t| if i == 0 { 3.0 } else { 1.5 - t }),
+        ("evenly spaced", |_, t| 1.0 - t),
+        ("crowded at the top", |_, t| 1.0 - t.powi(4)),
+        ("a gap of 1e-9", |i, t| if i < 2 { 2.0 - 1e-9 * i as f64 } else { 1.0 - t }),
+        ("a triple top", |i, t| if i < 3 { 2.0 } else { 1.0 - t }),
+        ("negative", |_, t| -1.0 - t),
+        ("graded", |_, t| 1e-40f64.powf(t)),
+        ("near the identity", |_, t| 1.0 - 1e-13 * t),
+        ("rank one", |i, _| f64::from(i == 0)),
+        ("equal ends", |_, t| 1.0 - 2.0 * t),
+        ("a crowd hides the larger end", |i, t| if i == 0 { 1.0 } else { -0.99 - 0.010_001 * t }),
+    ];
+    let mut stream = Stream::new(1, 0);
+    for (d, (kind, shape)) in ORDERS.into_iter().flat_map(|d| shapes.map(|shape| (d, shape))) {
+        let scale = [1.0, 1e-250, 1e250][stream.random_range(0..3)];
+        let spectrum: Vec<_> = (0..d).map(|i| scale * shape(i, i as f64 / (d - 1).max(1) as f64)).collect();
+        check_solvers(kind, &with_spectrum(&spectrum, &mut stream), &spectrum);
+    }
+}
+
+#[test]
+fn solvers_agree_with_nalgebra_on_sparse_and_graded_matrices() {
+    let mut stream = Stream::new(2, 0);
+    for round in 0..6000 {
+        let d = if round % 100 == 0 { 40 } else { stream.random_range(1..=12) };
+        let decades = [0, 8, 60][round % 3];
+        let mut matrix = DMatrix::from_fn(d, d, |_, _| {
+            f64::from(stream.random_range(-3..=3) / 2) * 0.1f64.powi(stream.random_range(0..=decades))
+        });
+        matrix.fill_upper_triangle_with_lower_triangle();
+        let mut spectrum = matrix.symmetric_eigenvalues().as_slice().to_vec();
+        spectrum.sort_by(|a, b| b.total_cmp(a));
+        check_solvers(&format!("round {round}"), &matrix, &spectrum);
+    }
+}
+
+#[test]
+fn deflation_finds_every_copy_of_a_multiple_eigenvalue() {
+    let mut matrix = with_spectrum(&[2.0, 2.0, 2.0, 1.0, 1.0, 0.5], &mut Stream::new(3, 0));
+    for expected in [2.0, 2.0, 2.0, 1.0, 1.0, 0.5] {
+        let top = top_eigenpair(&matrix).unwrap();
+        assert!((top.value - expected).abs() <= 2.0 * unit(6), "{} for {expected}", top.value);
+        matrix -= &top.vector * top.vector.transpose() * top.value;
+    }
+}
+
+#[test]
+fn covariance_agrees_with_the_plain_product() {
+    let mut stream = Stream::new(4, 0);
+    for (d, n) in ORDERS.into_iter().flat_map(|d| [1, 7, 8, 61, 1100].map(|n| (d, n))) {
+        let samples = gaussian(n, d, &mut stream);
+        let (fast, plain) = (covariance(&samples).unwrap(), samples.tr_mul(&samples) / n as f64);
+        assert_eq!(fast, fast.transpose());
+        // Each is a sum of n products, whose magnitudes the diagonal bounds.
+        assert!((fast - &plain).amax() <= (n + 2) as f64 * f64::EPSILON * plain.amax(), "{n} by {d}");
+    }
+}
+
+#[test]
+fn bad_matrices_are_errors() {
+    for (d, bad) in ORDERS.into_iter().flat_map(|d| [f64::NAN, f64::INFINITY].map(|bad| (d, bad))) {
+        let mut matrix = DMatrix::identity(d, d);
+        matrix[(d - 1, d / 2)] = bad;
+        assert_eq!(top_eigenpair(&matrix), Err(Error::NotFinite));
+        assert_eq!(spectral_norm(&matrix), Err(Error::NotFinite));
+        assert_eq!(covariance(&matrix), Err(Error::NotFinite));
+        assert_eq!(SymmetricEigen::default().decompose(matrix.as_slice(), d), Err(Error::NotFinite));
+    }
+    let overflowing = DMatrix::repeat(3, 3, f64::MAX);
+    assert_eq!(spectral_norm(&overflowing), Err(Error::NotFinite));
+    assert_eq!(SymmetricEigen::default().decompose(overflowing.as_slice(), 3), Err(Error::NotFinite));
+    assert_eq!(spectral_norm(&dmatrix![1.0, 2.0]), Err(Error::NotSquare { rows: 1, columns: 2 }));
+    assert_eq!(top_eigenpair(&DMatrix::zeros(0, 0)), Err(Error::Empty));
+    assert_eq!(covariance(&DMatrix::zeros(0, 3)), Err(Error::Empty));
+}
