@@ -1,4 +1,16 @@
 //! Checks matrix inequalities, tail bounds and their proofs.
 
+mod claim;
+mod decimal;
+mod error;
+mod eval;
 pub mod kernel;
+mod limits;
+mod load;
 pub mod model;
+mod options;
+
+pub use claim::{Claim, Verdict};
+pub use error::{Error, Result};
+pub use load::{Loader, load, parse};
+pub use options::{Monitor, Options};

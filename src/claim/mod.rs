@@ -1,0 +1,239 @@
+//! From text to a [`Claim`]: variables with their domains, and relations between [`Term`]s.
+
+mod builtin;
+mod display;
+mod domain;
+mod expression;
+mod lexer;
+mod parser;
+mod setting;
+mod spelling;
+mod statement;
+mod term;
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use builtin::{BUILTINS, Function};
+pub(crate) use domain::{Domain, End, Family, Member};
+pub(crate) use parser::{parse_expression, parse_relation};
+pub(crate) use setting::Setting;
+pub(crate) use spelling::plain_name;
+pub(crate) use statement::parse_claims;
+pub(crate) use term::{Graph, Kind, Operator, Term, TermId};
+
+use crate::decimal::Rational;
+use crate::error::{Error, Source, Span};
+
+/// The names in scope, and what each stands for.
+pub(crate) type Names = BTreeMap<String, TermId>;
+
+/// An inequality with its variables, its hypotheses and perhaps a proof, read and checked for mistakes.
+#[derive(Clone, Debug)]
+pub struct Claim {
+    pub(crate) name: String,
+    pub(crate) title: Option<String>,
+    pub(crate) source: Arc<Source>,
+    /// From the first statement to the last.
+    pub(crate) span: Span,
+    pub(crate) line: usize,
+    pub(crate) setting: Option<Setting>,
+    pub(crate) graph: Graph,
+    pub(crate) names: Names,
+    /// In the order of [`Term::Variable`]'s indices.
+    pub(crate) variables: Vec<Variable>,
+    /// Indices of the variables, each after those that its domain depends on.
+    pub(crate) order: Vec<usize>,
+    /// In the order of [`Term::Constant`]'s indices.
+    pub(crate) constants: Vec<Constant>,
+    /// Every `given`, and the setting's requirement on each parameter that the claim gave a new range.
+    pub(crate) hypotheses: Vec<Relation>,
+    pub(crate) cited: Vec<Arc<Claim>>,
+    pub(crate) steps: Vec<Statement>,
+    pub(crate) conclusion: Statement,
+    pub(crate) expected: Option<Verdict>,
+}
+
+impl Claim {
+    /// The name after `claim`, or else the name of its file.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The claim as it was written.
+    pub fn text(&self) -> &str {
+        self.source.slice(self.span)
+    }
+
+    /// The index of the variable called `name`.
+    pub(crate) fn variable(&self, name: &str) -> Option<usize> {
+        self.variables.iter().position(|variable| variable.name == name)
+    }
+
+    /// The index of the constant called `name`.
+    pub(crate) fn constant(&self, name: &str) -> Option<usize> {
+        self.constants.iter().position(|constant| constant.name == name)
+    }
+
+    /// The same claim with another value for one constant.
+    pub(crate) fn with_constant(&self, index: usize, value: &Rational) -> Claim {
+        let mut claim = self.clone();
+        claim.constants[index].value = claim.graph.number(value.clone());
+        claim.constants[index].text = crate::decimal::format(value);
+        claim.constants[index].replaced = true;
+        claim
+    }
+
+    /// The steps, then the conclusion.
+    pub(crate) fn statements(&self) -> impl Iterator<Item = &Statement> {
+        self.steps.iter().chain([&self.conclusion])
+    }
+
+    /// An error that points at `span` of this claim's text, or else at its first line.
+    pub(crate) fn error(&self, span: impl Into<Option<Span>>, message: impl Into<String>) -> Error {
+        let first_line = self.text().lines().next().map_or(0, str::len);
+        let heading = Span { end: self.span.start + first_line, ..self.span };
+        Error::new(message).at(span).at(heading).within(&self.source)
+    }
+}
+
+/// A name after `for`.
+#[derive(Clone, Debug)]
+pub(crate) struct Variable {
+    pub name: String,
+    pub term: TermId,
+    pub domain: Domain,
+    /// Where the claim wrote the domain; `None` for a setting's default.
+    pub span: Option<Span>,
+    /// Drawn anew in each trial of `use sample`, from a law, and not quantified over.
+    pub random: bool,
+}
+
+/// A name after `const`.
+#[derive(Clone, Debug)]
+pub(crate) struct Constant {
+    pub name: String,
+    pub term: TermId,
+    pub value: TermId,
+    /// The value as it was written.
+    pub text: String,
+    /// The value comes from outside the claim's text.
+    pub replaced: bool,
+}
+
+/// A `step` or the `show`.
+#[derive(Clone, Debug)]
+pub(crate) struct Statement {
+    pub relation: Relation,
+    /// A lower bound on the probability that the relation holds.
+    pub probability: Option<TermId>,
+    /// The statement without its keyword.
+    pub text: String,
+    pub line: usize,
+}
+
+/// A chain of comparisons, all of which are asserted.
+#[derive(Clone, Debug)]
+pub(crate) struct Relation {
+    pub comparisons: Vec<Comparison>,
+    pub text: String,
+}
+
+impl Relation {
+    /// Both sides of every comparison.
+    pub fn sides(&self) -> impl Iterator<Item = TermId> {
+        self.comparisons.iter().flat_map(|comparison| [comparison.left, comparison.right])
+    }
+}
+
+/// Two terms of one kind, or an array and the number 0.
+#[derive(Clone, Debug)]
+pub(crate) struct Comparison {
+    pub left: TermId,
+    pub comparator: Comparator,
+    pub right: TermId,
+    /// The left and the right side as they were written.
+    pub texts: [String; 2],
+    pub span: Option<Span>,
+}
+
+impl Comparison {
+    /// The side that is said to be smaller, then the other.
+    pub fn ascending(&self) -> (TermId, TermId) {
+        match self.comparator {
+            Comparator::Greater | Comparator::AtLeast => (self.right, self.left),
+            _ => (self.left, self.right),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Comparator {
+    Less,
+    AtMost,
+    Equal,
+    AtLeast,
+    Greater,
+}
+
+impl Comparator {
+    pub fn is_strict(self) -> bool {
+        matches!(self, Self::Less | Self::Greater)
+    }
+
+    pub fn symbol(self) -> &'static str {
+        match self {
+            Self::Less => "<",
+            Self::AtMost => "<=",
+            Self::Equal => "==",
+            Self::AtLeast => ">=",
+            Self::Greater => ">",
+        }
+    }
+}
+
+/// What the evidence says of a claim. `docs/verdicts.md` gives the guarantee behind each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    /// Derived over the whole of its domains, with a certificate checked in exact arithmetic.
+    Proved,
+    /// A probability claim shown true in every cell of a finite grid, wrongly with chance at most alpha.
+    Confirmed,
+    /// Tested and not refuted.
+    Held,
+    /// False: by a certified counterexample, or by a cell that fails too often.
+    Refuted,
+    /// Nothing was tested.
+    Vacuous,
+}
+
+impl Verdict {
+    pub(crate) const ALL: [Self; 5] =
+        [Self::Proved, Self::Confirmed, Self::Held, Self::Refuted, Self::Vacuous];
+
+    /// The verdict as claims and reports write it.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Proved => "proved",
+            Self::Confirmed => "confirmed",
+            Self::Held => "held",
+            Self::Refuted => "refuted",
+            Self::Vacuous => "vacuous",
+        }
+    }
+
+    /// Whether this verdict satisfies `expect expected`.
+    pub fn meets(self, expected: Self) -> bool {
+        self == expected || (expected == Self::Held && matches!(self, Self::Proved | Self::Confirmed))
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(self.word())
+    }
+}

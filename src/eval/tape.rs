@@ -1,0 +1,393 @@
+//! Straight-line programs over column-major arrays.
+
+use std::collections::HashMap;
+
+use dashu_base::Abs;
+
+use crate::decimal::{self, Rational};
+
+/// The result of one operation of a [`Tape`]. It is greater than the slots of its operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Slot(pub(super) usize);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Shape {
+    pub rows: usize,
+    pub columns: usize,
+}
+
+impl Shape {
+    pub const SCALAR: Self = Self::new(1, 1);
+
+    pub const fn new(rows: usize, columns: usize) -> Self {
+        Self { rows, columns }
+    }
+
+    pub fn len(self) -> usize {
+        self.rows.saturating_mul(self.columns)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Op {
+    /// Written by whoever runs the tape. The number only tells inputs apart.
+    Input(usize),
+    Number(Rational),
+    Pi,
+    /// Entry by entry. An operand with one entry is repeated.
+    Zip(Zip, Slot, Slot),
+    Map(Elementary, Slot),
+    Product(Slot, Slot),
+    /// Entries moved, repeated or replaced by zero.
+    Pick(Pattern, Slot),
+    /// The entries of each operand in turn.
+    Join(Vec<Slot>),
+    Sum(Slot),
+    Max(Slot),
+    /// The root of the sum of squares.
+    Length(Slot),
+    /// The sign of the first entry that is not zero, and 1 if all are.
+    Sign(Slot),
+    /// The sign of the first entry of largest magnitude.
+    Orientation(Slot),
+    Inverse(Slot),
+    Determinant(Slot),
+    /// (M + M') / 2
+    Symmetric(Slot),
+    /// The eigenvalues of a [`Op::Symmetric`], descending. The operand of each of the next three is one of these.
+    Spectrum(Slot),
+    /// The unit eigenvector of that index, from 0, with either sign.
+    Eigenvector(Slot, usize),
+    /// The projector on that many top eigenvectors.
+    Projector(Slot, usize),
+    Function(Spectral, Slot),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Zip {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Power,
+    Max,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Elementary {
+    Negate,
+    Abs,
+    Sqrt,
+    Exp,
+    Log,
+    Sin,
+    Cos,
+    Atan,
+}
+
+/// A function of a symmetric matrix.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Spectral {
+    Abs,
+    Sqrt,
+    Exp,
+    Log,
+}
+
+impl Spectral {
+    pub fn on_eigenvalues(self) -> Elementary {
+        match self {
+            Self::Abs => Elementary::Abs,
+            Self::Sqrt => Elementary::Sqrt,
+            Self::Exp => Elementary::Exp,
+            Self::Log => Elementary::Log,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Pattern {
+    Transpose,
+    /// The block that starts at this row and column.
+    Block(usize, usize),
+    /// A scalar in every entry.
+    Repeat,
+    /// A vector along the diagonal.
+    ToDiagonal,
+    FromDiagonal,
+    /// [0 A; A' 0], whose top eigenvalues are the singular values of A.
+    Dilation,
+    /// For each entry, its source.
+    Table(Vec<Option<u32>>),
+}
+
+impl Pattern {
+    /// For each entry of a result of shape `to`, where it is in an operand of shape `from`. `None` is zero.
+    pub(super) fn sources(&self, from: Shape, to: Shape) -> Vec<Option<u32>> {
+        let at = |i: usize, j: usize| Some((i + j * from.rows) as u32);
+        let source = |i: usize, j: usize| match self {
+            Self::Transpose => at(j, i),
+            Self::Block(row, column) => at(row + i, column + j),
+            Self::Repeat => at(0, 0),
+            Self::ToDiagonal => at(i, 0).filter(|_| i == j),
+            Self::FromDiagonal => at(i, i),
+            Self::Dilation => {
+                (i.min(j) < from.rows && from.rows <= i.max(j)).then(|| at(i.min(j), i.max(j) - from.rows))?
+            }
+            Self::Table(table) => table[i + j * to.rows],
+        };
+        (0..to.columns).flat_map(|j| (0..to.rows).map(move |i| (i, j))).map(|(i, j)| source(i, j)).collect()
+    }
+}
+
+impl Op {
+    pub fn operands(&self) -> impl Iterator<Item = Slot> {
+        let (fixed, joined): ([Option<Slot>; 2], &[Slot]) = match *self {
+            Self::Input(_) | Self::Number(_) | Self::Pi => ([None, None], &[]),
+            Self::Zip(_, a, b) | Self::Product(a, b) => ([Some(a), Some(b)], &[]),
+            Self::Join(ref parts) => ([None, None], parts),
+            Self::Map(_, a)
+            | Self::Pick(_, a)
+            | Self::Sum(a)
+            | Self::Max(a)
+            | Self::Length(a)
+            | Self::Sign(a)
+            | Self::Orientation(a)
+            | Self::Inverse(a)
+            | Self::Determinant(a)
+            | Self::Symmetric(a)
+            | Self::Spectrum(a)
+            | Self::Eigenvector(a, _)
+            | Self::Projector(a, _)
+            | Self::Function(_, a) => ([Some(a), None], &[]),
+        };
+        fixed.into_iter().flatten().chain(joined.iter().copied())
+    }
+}
+
+#[derive(Clone, Debug)]
+struct Entry {
+    op: Op,
+    shape: Shape,
+    symmetric: bool,
+}
+
+/// Operations in the order that they run. An operation that is asked for twice is stored once, and
+/// arithmetic on numbers is done at once and exactly. Shapes are the caller's to check.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Tape {
+    entries: Vec<Entry>,
+    slots: HashMap<(Op, Shape), Slot>,
+}
+
+/// Exact arithmetic while the tape is built stops at numbers of this many bits.
+const FOLDED_BITS: usize = 1 << 14;
+
+impl Tape {
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub fn op(&self, slot: Slot) -> &Op {
+        &self.entries[slot.0].op
+    }
+
+    pub fn shape(&self, slot: Slot) -> Shape {
+        self.entries[slot.0].shape
+    }
+
+    /// The most entries that any result has.
+    pub fn largest_array(&self) -> usize {
+        self.entries.iter().map(|entry| entry.shape.len()).max().unwrap_or(0)
+    }
+
+    /// Whether the way `slot` is built makes it symmetric.
+    pub fn is_symmetric(&self, slot: Slot) -> bool {
+        self.entries[slot.0].symmetric
+    }
+
+    /// The value of `slot`, if it is a number known already.
+    pub fn exact(&self, slot: Slot) -> Option<&Rational> {
+        if let Op::Number(value) = self.op(slot) { Some(value) } else { None }
+    }
+
+    pub fn push(&mut self, op: Op, shape: Shape) -> Slot {
+        let (next, symmetric) = (Slot(self.len()), self.builds_symmetric(&op, shape));
+        let slot = *self.slots.entry((op.clone(), shape)).or_insert(next);
+        if slot == next {
+            self.entries.push(Entry { op, shape, symmetric });
+        }
+        slot
+    }
+
+    fn builds_symmetric(&self, op: &Op, shape: Shape) -> bool {
+        let is_transpose = |a, of| *self.op(a) == Op::Pick(Pattern::Transpose, of);
+        let are_transposes =
+            |a, b| is_transpose(a, b) || is_transpose(b, a) || (a == b && self.is_symmetric(a));
+        match *op {
+            _ if shape == Shape::SCALAR => true,
+            Op::Symmetric(_) | Op::Projector(..) | Op::Function(..) => true,
+            Op::Pick(Pattern::ToDiagonal | Pattern::Dilation, _) => true,
+            Op::Zip(_, a, b) => self.is_symmetric(a) && self.is_symmetric(b),
+            Op::Map(_, a) | Op::Inverse(a) => self.is_symmetric(a),
+            // X'X, or X'SX
+            Op::Product(a, b) => {
+                are_transposes(a, b)
+                    || matches!(*self.op(a), Op::Product(x, s) if self.is_symmetric(s) && are_transposes(x, b))
+            }
+            _ => false,
+        }
+    }
+
+    pub fn input(&mut self, shape: Shape) -> Slot {
+        self.push(Op::Input(self.len()), shape)
+    }
+
+    pub fn number(&mut self, value: impl Into<Rational>) -> Slot {
+        self.push(Op::Number(value.into()), Shape::SCALAR)
+    }
+
+    pub fn zip(&mut self, zip: Zip, a: Slot, b: Slot) -> Slot {
+        if let Some(value) =
+            self.exact(a).zip(self.exact(b)).and_then(|(a, b)| zip.exactly(a, b, FOLDED_BITS))
+        {
+            return self.number(value);
+        }
+        let shape = if self.shape(a) == Shape::SCALAR { self.shape(b) } else { self.shape(a) };
+        self.push(Op::Zip(zip, a, b), shape)
+    }
+
+    pub fn add(&mut self, a: Slot, b: Slot) -> Slot {
+        self.zip(Zip::Add, a, b)
+    }
+
+    pub fn subtract(&mut self, a: Slot, b: Slot) -> Slot {
+        self.zip(Zip::Subtract, a, b)
+    }
+
+    pub fn multiply(&mut self, a: Slot, b: Slot) -> Slot {
+        self.zip(Zip::Multiply, a, b)
+    }
+
+    pub fn divide(&mut self, a: Slot, b: Slot) -> Slot {
+        self.zip(Zip::Divide, a, b)
+    }
+
+    pub fn map(&mut self, function: Elementary, a: Slot) -> Slot {
+        match (function, self.exact(a).cloned()) {
+            (Elementary::Negate, Some(value)) => self.number(-value),
+            (Elementary::Abs, Some(value)) => self.number(value.abs()),
+            _ => self.push(Op::Map(function, a), self.shape(a)),
+        }
+    }
+
+    pub fn product(&mut self, a: Slot, b: Slot) -> Slot {
+        let shape = Shape::new(self.shape(a).rows, self.shape(b).columns);
+        match *self.op(a) {
+            // X (Y v) costs d^2 where (X Y) v costs d^3.
+            Op::Product(x, y) if shape.columns == 1 && shape.rows > 1 => {
+                let inner = self.product(y, b);
+                self.product(x, inner)
+            }
+            _ => self.push(Op::Product(a, b), shape),
+        }
+    }
+
+    /// An operation with a scalar result, such as [`Op::Sum`].
+    pub fn reduce(&mut self, op: fn(Slot) -> Op, a: Slot) -> Slot {
+        self.push(op(a), Shape::SCALAR)
+    }
+
+    pub fn pick(&mut self, pattern: Pattern, a: Slot, shape: Shape) -> Slot {
+        self.push(Op::Pick(pattern, a), shape)
+    }
+
+    pub fn transpose(&mut self, a: Slot) -> Slot {
+        let Shape { rows, columns } = self.shape(a);
+        match *self.op(a) {
+            _ if self.is_symmetric(a) => a,
+            Op::Pick(Pattern::Transpose, original) => original,
+            _ => self.pick(Pattern::Transpose, a, Shape::new(columns, rows)),
+        }
+    }
+
+    pub fn entry(&mut self, a: Slot, row: usize, column: usize) -> Slot {
+        self.pick(Pattern::Block(row, column), a, Shape::SCALAR)
+    }
+
+    pub fn filled(&mut self, value: impl Into<Rational>, shape: Shape) -> Slot {
+        let value = self.number(value);
+        if shape == Shape::SCALAR { value } else { self.pick(Pattern::Repeat, value, shape) }
+    }
+
+    pub fn diagonal_matrix(&mut self, vector: Slot) -> Slot {
+        let size = self.shape(vector).len();
+        self.pick(Pattern::ToDiagonal, vector, Shape::new(size, size))
+    }
+
+    pub fn identity(&mut self, size: usize) -> Slot {
+        let ones = self.filled(1, Shape::new(size, 1));
+        self.diagonal_matrix(ones)
+    }
+
+    /// a b'
+    pub fn outer(&mut self, a: Slot, b: Slot) -> Slot {
+        let transposed = self.transpose(b);
+        self.product(a, transposed)
+    }
+
+    /// a' b
+    pub fn inner(&mut self, a: Slot, b: Slot) -> Slot {
+        let transposed = self.transpose(a);
+        self.product(transposed, b)
+    }
+
+    pub fn normalized(&mut self, a: Slot) -> Slot {
+        let length = self.reduce(Op::Length, a);
+        self.divide(a, length)
+    }
+
+    pub fn symmetric(&mut self, a: Slot) -> Slot {
+        self.push(Op::Symmetric(a), self.shape(a))
+    }
+
+    pub fn spectrum(&mut self, a: Slot) -> Slot {
+        let symmetric = self.symmetric(a);
+        self.push(Op::Spectrum(symmetric), Shape::new(self.shape(a).rows, 1))
+    }
+
+    /// The columns of `a` made orthonormal by Gram-Schmidt.
+    pub fn orthonormalized(&mut self, a: Slot) -> Slot {
+        let Shape { rows, columns } = self.shape(a);
+        let first = self.pick(Pattern::Block(0, 0), a, Shape::new(rows, 1));
+        let mut basis = self.normalized(first);
+        for j in 1..columns {
+            let column = self.pick(Pattern::Block(0, j), a, Shape::new(rows, 1));
+            let coordinates = self.inner(basis, column);
+            let inside = self.product(basis, coordinates);
+            let outside = self.subtract(column, inside);
+            let next = self.normalized(outside);
+            basis = self.push(Op::Join(vec![basis, next]), Shape::new(rows, j + 1));
+        }
+        basis
+    }
+}
+
+impl Zip {
+    /// The exact result, if it is defined, rational and of about `bits` bits at most.
+    pub fn exactly(self, a: &Rational, b: &Rational, bits: usize) -> Option<Rational> {
+        match self {
+            Self::Max => Some(a.max(b).clone()),
+            _ if decimal::bit_size(a) + decimal::bit_size(b) > bits => None,
+            Self::Add => Some(a + b),
+            Self::Subtract => Some(a - b),
+            Self::Multiply => Some(a * b),
+            Self::Divide => (!b.is_zero()).then(|| a / b),
+            Self::Power => {
+                let exponent = isize::try_from(decimal::to_integer(b)?).ok()?;
+                let small = decimal::bit_size(a).checked_mul(exponent.unsigned_abs())? <= bits;
+                (small && (exponent >= 0 || !a.is_zero())).then(|| a.pow(exponent))
+            }
+        }
+    }
+}

@@ -1,0 +1,24 @@
+//! The limits on input. `docs/language.md` states them.
+
+/// Bytes in a claim file.
+pub const FILE_BYTES: u64 = 1 << 20;
+/// Bytes in a report or a witness file.
+pub const REPORT_BYTES: u64 = 64 << 20;
+/// Brackets, signs and powers inside one another.
+pub const NESTING: usize = 100;
+/// Operations applied one to the result of another, through `let` too.
+pub const TERM_DEPTH: u32 = 500;
+/// Variables in a claim.
+pub const VARIABLES: usize = 200;
+/// Digits in a number.
+pub const DIGITS: usize = 1000;
+/// The decimal exponent of a number, in either direction.
+pub const EXPONENT: i64 = 1000;
+/// The ends of an integer range, in either direction.
+pub const INTEGER: i64 = 1_000_000_000_000_000;
+/// Rows or columns of a matrix in a for-all claim.
+pub const DIMENSION: usize = 200;
+/// Operations in one case, with every `sum` and `prod` written out.
+pub const OPERATIONS: usize = 200_000;
+/// Numbers that one case holds at once.
+pub const NUMBERS: usize = 1 << 27;

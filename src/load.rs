@@ -1,0 +1,157 @@
+//! From files and texts to checked claims.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::claim::{Claim, parse_claims};
+use crate::error::{Error, Result, Source};
+use crate::{eval, limits};
+
+/// Reads the claims of one text.
+///
+/// # Errors
+/// If the text has a mistake, or no claim.
+pub fn parse(text: &str) -> Result<Vec<Claim>> {
+    let mut loader = Loader::default();
+    loader.text("claim", text)?;
+    loader.finish()
+}
+
+/// Reads the claims of a file, or of every `.claims` file in and below a folder.
+///
+/// # Errors
+/// If a file cannot be read or has a mistake, if two claims have one name, or if there is no claim.
+pub fn load(path: impl AsRef<Path>) -> Result<Vec<Claim>> {
+    let mut loader = Loader::default();
+    loader.path(path)?;
+    loader.finish()
+}
+
+/// Gathers claims from several places, with new values for some constants.
+#[derive(Debug, Default)]
+pub struct Loader {
+    replacements: BTreeMap<String, String>,
+    claims: Vec<Arc<Claim>>,
+    visited: BTreeSet<PathBuf>,
+}
+
+impl Loader {
+    /// Gives the constant `name` the value of `expression` in every claim that is read from now on.
+    pub fn set(&mut self, name: &str, expression: &str) {
+        self.replacements.insert(crate::claim::plain_name(name), expression.to_owned());
+    }
+
+    /// Reads a text. Messages call it `name`, and so is its claim called if it has no `claim` line.
+    ///
+    /// # Errors
+    /// As [`load`].
+    pub fn text(&mut self, name: &str, text: &str) -> Result<()> {
+        self.source(&Source::new(name, text), name)
+    }
+
+    /// Reads a stream of UTF-8, as [`Loader::text`] does.
+    ///
+    /// # Errors
+    /// As [`load`].
+    pub fn reader(&mut self, name: &str, reader: impl Read) -> Result<()> {
+        self.text(name, &read_text(name, reader, limits::FILE_BYTES)?)
+    }
+
+    /// Reads a file or a folder. What was read already is passed over.
+    ///
+    /// # Errors
+    /// As [`load`].
+    pub fn path(&mut self, path: impl AsRef<Path>) -> Result<()> {
+        let path = path.as_ref();
+        if self.visit(path)? == 0 {
+            return Err(Error::new(format!("there is no `.claims` file in {}", path.display())));
+        }
+        Ok(())
+    }
+
+    /// The claims, in the order that they were read.
+    ///
+    /// # Errors
+    /// If no claim has a constant that was [`set`](Loader::set).
+    pub fn finish(self) -> Result<Vec<Claim>> {
+        let constants =
+            || self.claims.iter().flat_map(|claim| &claim.constants).map(|constant| constant.name.as_str());
+        if let Some(name) = self.replacements.keys().find(|&name| !constants().any(|known| known == name)) {
+            let error = Error::new(format!("no claim has a constant `{name}` to set"));
+            return Err(error
+                .help(format!("declare it with `const {name} = ...`"))
+                .suggest(name, constants()));
+        }
+        Ok(self.claims.into_iter().map(Arc::unwrap_or_clone).collect())
+    }
+
+    /// Returns the number of files at `path`.
+    fn visit(&mut self, path: &Path) -> Result<usize> {
+        let name = path.display().to_string();
+        let failed = |error| unreadable(&name, &error);
+        // A pipe has no canonical path, and is read only once anyway.
+        if path.canonicalize().is_ok_and(|canonical| !self.visited.insert(canonical)) {
+            return Ok(1);
+        }
+        if !path.is_dir() {
+            let text = read_text(&name, File::open(path).map_err(failed)?, limits::FILE_BYTES)?;
+            let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+            return self.source(&Source::new(&name, &text), &stem).map(|()| 1);
+        }
+        let entries = path.read_dir().map_err(failed)?.map(|entry| entry.map(|entry| entry.path()));
+        let mut paths = entries.collect::<Result<Vec<_>, _>>().map_err(failed)?;
+        paths.retain(|path| {
+            let hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+            !hidden
+                && (path.is_dir() || path.extension().is_some_and(|end| end.eq_ignore_ascii_case("claims")))
+        });
+        paths.sort();
+        paths.iter().map(|path| self.visit(path)).sum()
+    }
+
+    fn source(&mut self, source: &Arc<Source>, default_name: &str) -> Result<()> {
+        if source.text.len() as u64 > limits::FILE_BYTES {
+            return Err(too_long(&source.name, limits::FILE_BYTES));
+        }
+        let claims = parse_claims(source, default_name, &self.replacements, &[])?;
+        if claims.is_empty() {
+            let error = Error::new(format!("there is no claim in {}", source.name));
+            return Err(error.help("a claim needs at least `show RELATION`"));
+        }
+        for claim in claims {
+            if let Some(first) = self.claims.iter().find(|earlier| earlier.name == claim.name) {
+                let error = claim.error(None, format!("there are two claims called `{}`", claim.name));
+                return Err(error.help(format!("the first is at {}:{}", first.source.name, first.line)));
+            }
+            eval::probe(&claim)?;
+            self.claims.push(claim);
+        }
+        Ok(())
+    }
+}
+
+/// Reads UTF-8 text of at most `limit` bytes.
+pub(crate) fn read_text(name: &str, reader: impl Read, limit: u64) -> Result<String> {
+    let mut bytes = Vec::new();
+    reader.take(limit + 1).read_to_end(&mut bytes).map_err(|error| unreadable(name, &error))?;
+    if bytes.len() as u64 > limit {
+        return Err(too_long(name, limit));
+    }
+    String::from_utf8(bytes).map_err(|error| {
+        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        let line = valid.split(|&byte| byte == b'\n').count();
+        Error::new(format!("{name} is not UTF-8 text, at line {line}"))
+            .help("save it with the encoding UTF-8")
+    })
+}
+
+pub(crate) fn unreadable(name: &str, error: &std::io::Error) -> Error {
+    Error::new(format!("cannot read {name}: {error}"))
+}
+
+fn too_long(name: &str, limit: u64) -> Error {
+    Error::new(format!("{name} is larger than the limit of {} MiB", limit >> 20))
+}

@@ -1,0 +1,95 @@
+//! How hard to try, and how to watch and stop a run.
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+/// What a check may spend, and the chance of error that it may take.
+///
+/// Work runs on the current rayon pool. Without `time`, the outcome depends only on the claim, `seed` and `alpha`.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// Every random choice follows from this.
+    pub seed: u64,
+    /// The chance, over a whole claim, of a wrong `confirmed` or a wrong statistical `refuted`.
+    pub alpha: f64,
+    /// A budget for each claim, in place of the default, which is a count.
+    pub time: Option<Duration>,
+    /// Follows the work, and can stop it.
+    pub monitor: Monitor,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { seed: 0, alpha: 1e-9, time: None, monitor: Monitor::default() }
+    }
+}
+
+/// A handle on running work, shared by its clones.
+#[derive(Clone, Default)]
+pub struct Monitor {
+    stopped: Arc<AtomicBool>,
+    on_progress: Option<Arc<dyn Fn(f64) + Send + Sync>>,
+}
+
+impl Monitor {
+    /// A monitor that calls `on_progress` with the part, from 0 to 1, of the current task's budget that is spent.
+    pub fn new(on_progress: impl Fn(f64) + Send + Sync + 'static) -> Self {
+        Self { stopped: Arc::default(), on_progress: Some(Arc::new(on_progress)) }
+    }
+
+    /// Asks the work to end soon, with what it has.
+    pub fn stop(&self) {
+        self.stopped.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether [`Monitor::stop`] was called.
+    pub fn is_stopped(&self) -> bool {
+        self.stopped.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn report(&self, spent: f64) {
+        if let Some(on_progress) = &self.on_progress {
+            on_progress(spent.clamp(0.0, 1.0));
+        }
+    }
+}
+
+impl fmt::Debug for Monitor {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Monitor").field("stopped", &self.is_stopped()).finish_non_exhaustive()
+    }
+}
+
+/// One task's allowance: a count of work in the task's own unit, or else the time that the options give.
+#[derive(Clone, Debug)]
+pub(crate) struct Budget {
+    work: f64,
+    clock: Option<(Instant, Duration)>,
+    monitor: Monitor,
+}
+
+impl Budget {
+    /// Starts now. `work` is what the task may do when no time is given.
+    pub fn new(options: &Options, work: f64) -> Self {
+        Self {
+            work,
+            clock: options.time.map(|time| (Instant::now(), time)),
+            monitor: options.monitor.clone(),
+        }
+    }
+
+    /// The part of the budget that is spent after `work`: 1 or more once the task should end.
+    pub fn spent(&self, work: f64) -> f64 {
+        let spent =
+            self.clock.map_or(work / self.work, |(start, time)| start.elapsed().div_duration_f64(time));
+        self.monitor.report(spent);
+        if self.monitor.is_stopped() { f64::INFINITY } else { spent }
+    }
+
+    /// Whether the time is up or a stop was asked for. Cheap enough for an inner loop.
+    pub fn is_cut_short(&self) -> bool {
+        self.monitor.is_stopped() || self.clock.is_some_and(|(start, time)| start.elapsed() >= time)
+    }
+}
