@@ -9,6 +9,7 @@ mod limits;
 mod load;
 pub mod model;
 mod options;
+mod sampler;
 
 pub use claim::{Claim, Verdict};
 pub use error::{Error, Result};

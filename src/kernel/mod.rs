@@ -13,25 +13,24 @@
 //! # Ok::<(), spikecheck::kernel::Error>(())
 //! ```
 
-// The samplers are still to come.
-#![allow(dead_code, unused_imports)]
-
 mod eigen;
+pub(crate) mod gram;
 mod lanczos;
 mod random;
 mod ritz;
+pub(crate) mod secular;
 pub(crate) mod simd;
 mod symmetric;
+mod variates;
 pub(crate) mod vector;
 
-use faer::linalg::matmul::triangular::{BlockStructure, matmul};
-use faer::{Accum, MatMut, MatRef, Par};
 use nalgebra::{DMatrix, DVector};
 
 pub use eigen::SymmetricEigen;
 pub(crate) use lanczos::Lanczos;
 pub use random::Stream;
 pub(crate) use symmetric::{Extremes, Symmetric};
+pub(crate) use variates::ChiSquare;
 
 /// Why a kernel has no answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -70,21 +69,17 @@ pub fn covariance(samples: &DMatrix<f64>) -> Result<DMatrix<f64>, Error> {
         return Err(Error::Empty);
     }
     let (n, d) = samples.shape();
-    let x = MatRef::from_column_major_slice(samples.as_slice(), n, d);
-    let mut result = DMatrix::zeros(d, d);
-    let lower = MatMut::from_column_major_slice_mut(result.as_mut_slice(), d, d);
-    let full = BlockStructure::Rectangular;
-    matmul(
-        lower,
-        BlockStructure::TriangularLower,
-        Accum::Replace,
-        x.transpose(),
-        full,
-        x,
-        full,
-        1.0 / n as f64,
-        Par::Seq,
-    );
+    let height = gram::block_height(n as u64, d);
+    let (mut block, mut result) = (simd::Aligned::zeros(height * d), DMatrix::zeros(d, d));
+    for first in (0..n).step_by(height) {
+        let rows = height.min(n - first);
+        for (copy, column) in block.chunks_mut(height).zip(samples.as_slice().chunks(n)) {
+            copy[..rows].copy_from_slice(&column[first..first + rows]);
+            copy[rows..].fill(0.0);
+        }
+        gram::add_gram(&block, d, result.as_mut_slice());
+    }
+    result /= n as f64;
     result.fill_upper_triangle_with_lower_triangle();
     // Every sample enters the diagonal, which also bounds the other entries.
     if (0..d).all(|i| result[(i, i)].is_finite()) { Ok(result) } else { Err(Error::NotFinite) }

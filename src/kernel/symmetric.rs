@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 
 use super::random::mix;
-use super::simd::{Aligned, LANES, Lanes, load, padded, splat, vectorised};
+use super::simd::{Aligned, LANES, Lanes, load, splat, vectorised};
 use super::{Error, Lanczos};
 
 /// Columns that a product reads together.
@@ -18,8 +18,8 @@ pub(crate) struct Symmetric {
 }
 
 impl Symmetric {
-    /// Becomes the matrix with the lower triangle of `entries`, whose columns are `stride` apart.
-    pub(crate) fn pack(&mut self, entries: &[f64], order: usize, stride: usize) {
+    /// Becomes the matrix with the lower triangle of the column-major `entries`.
+    pub(crate) fn pack(&mut self, entries: &[f64], order: usize) {
         let vectors = order.div_ceil(LANES);
         self.order = order;
         self.panels.reset(LANES * LANES * vectors * (vectors + 1) / 2);
@@ -29,7 +29,7 @@ impl Symmetric {
             let panel;
             (panel, tiles) = tiles.split_at_mut(vectors - first / LANES);
             for j in first..order.min(first + PANEL) {
-                let (whole, rest) = entries[j * stride..][top..order].as_chunks::<LANES>();
+                let (whole, rest) = entries[j * order..][top..order].as_chunks::<LANES>();
                 for (tile, lanes) in panel.iter_mut().zip(whole) {
                     tile[j % PANEL] = *lanes;
                 }
@@ -113,7 +113,7 @@ impl Extremes {
         if order == 0 {
             return Err(Error::Empty);
         }
-        self.matrix.pack(entries, order, order);
+        self.matrix.pack(entries, order);
         // One start for all matrices would be orthogonal to what deflation leaves of a multiple eigenvalue.
         let diagonal = entries.iter().step_by(order + 1);
         let seed =

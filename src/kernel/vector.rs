@@ -3,7 +3,7 @@
 //! A set of `rows` is such vectors end to end. They are taken four at a time, which hides the latency of
 //! the sums and shares the loads of the other operand.
 
-use fearless_simd::prelude::*;
+use fearless_simd::{mask64x8, prelude::*};
 
 use super::simd::{LANES, Lanes, load, splat, vectorised};
 
@@ -11,6 +11,42 @@ const GROUP: usize = 4;
 
 pub(crate) fn dot(x: &[f64], y: &[f64]) -> f64 {
     vectorised!(simd => dots::<_, 1>(simd, x, y)[0])
+}
+
+/// `y += R x` for the matrix `R` of `rows`; `y` has an entry for each row.
+pub(crate) fn add_dots(rows: &[f64], x: &[f64], y: &mut [f64]) {
+    let (groups, rest) = y.as_chunks_mut::<GROUP>();
+    vectorised!(simd => {
+        for (i, y) in groups.iter_mut().enumerate() {
+            let sums = dots::<_, GROUP>(simd, &rows[i * GROUP * x.len()..], x);
+            y.iter_mut().zip(sums).for_each(|(y, sum)| *y += sum);
+        }
+        for (i, y) in rest.iter_mut().enumerate() {
+            *y += dots::<_, 1>(simd, &rows[(groups.len() * GROUP + i) * x.len()..], x)[0];
+        }
+    });
+}
+
+/// Like [`add_dots`], for rows of packed signs that start `stride` words apart. A set bit is `+1`, and `x` has
+/// 64 entries for each word that is read.
+pub(crate) fn add_signed_sums(rows: &[u64], stride: usize, x: &[f64], y: &mut [f64]) {
+    let x = x.as_chunks::<LANES>().0.as_chunks::<8>().0;
+    let total: f64 = vectorised!(simd => selected_sum(simd, x, std::iter::repeat(&u64::MAX)));
+    vectorised!(simd => for (row, y) in rows.chunks(stride).zip(y) {
+        *y += 2.0 * selected_sum(simd, x, row) - total;
+    });
+}
+
+#[inline(always)]
+fn selected_sum<'a, S: Simd>(simd: S, x: &[[Lanes; 8]], words: impl IntoIterator<Item = &'a u64>) -> f64 {
+    let mut sums = [splat(simd, 0.0); GROUP];
+    for (x, word) in x.iter().zip(words) {
+        for byte in 0..8 {
+            let (sum, chosen) = (&mut sums[byte % GROUP], mask64x8::from_bitmask(simd, word >> (8 * byte)));
+            *sum = chosen.select(*sum + load(simd, &x[byte]), *sum);
+        }
+    }
+    ((sums[0] + sums[1]) + (sums[2] + sums[3])).reduce_sum()
 }
 
 /// `y += sum_i weights[i] rows[i]`.

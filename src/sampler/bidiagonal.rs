@@ -1,0 +1,187 @@
+//! Trials with Gaussian noise in `O(d)`, whatever `n`.
+//!
+//! In a basis that starts with `theta`, `Sigma_hat` has the law of `B B' / n`, where `B` is lower bidiagonal
+//! with independent entries `B[i, i] = chi(n - i + 1)` and `B[i + 1, i] = chi(d - i)`, and the spike
+//! multiplies `B[1, 1]` by `sqrt(1 + nu)`. If `n < d`, then `B` ends after `n` columns and `n + 1` rows.
+//!
+//! The identity is subtracted before anything is divided by `n`, and `nu` is added last, so neither a huge `n`
+//! nor an extreme `nu` cancels.
+
+use std::array::from_fn;
+
+use super::{Cell, LANES, Lanes, MAX_DIMENSION, Matrix, Quantity, TooLarge, chord, draws};
+use crate::kernel::secular::{Root, Row, eigenvalue};
+use crate::kernel::simd::Aligned;
+use crate::kernel::{ChiSquare, Stream};
+use crate::model::Signal;
+
+/// Runs [`LANES`] trials at a time. Between [`Self::draw`] and [`Self::measure`] the variables may be changed.
+pub(crate) struct Bidiagonal {
+    cell: Cell,
+    degrees: Vec<f64>,
+    laws: Vec<ChiSquare>,
+    /// The chi-square variables, and a zero for the diagonal entry that `B` lacks if `n < d`.
+    variables: Aligned,
+    /// For a signal that is not Gaussian, `B[1, 1]^2 = chi^2(n - 1) + (z + sqrt(nu) |eps|)^2`, with `z` normal.
+    z: Lanes,
+    excess_energy: Lanes,
+    scratch: Aligned,
+    /// The tridiagonal `P`, less its last rows if they are those of `-I`.
+    p11: Lanes,
+    rows: Vec<Row>,
+}
+
+impl Bidiagonal {
+    /// A sampler for `cell`, whose noise is taken to be Gaussian.
+    pub(crate) fn new(cell: &Cell) -> Result<Self, TooLarge> {
+        TooLarge::check(cell.d, MAX_DIMENSION, "trials")?;
+        let (d, n) = (cell.d as u64, cell.n);
+        let pairs = (0..d.min(n)).flat_map(|i| [n - i, d - 1 - i]);
+        let mut degrees: Vec<f64> =
+            pairs.filter(|&degrees| degrees > 0).map(|degrees| degrees as f64).collect();
+        degrees[0] -= f64::from(cell.signal != Signal::Gaussian);
+        let rows = vec![Row::default(); degrees.len() / 2];
+        Ok(Self {
+            cell: *cell,
+            laws: degrees.iter().copied().map(ChiSquare::new).collect(),
+            degrees,
+            variables: Aligned::zeros(LANES * (2 * rows.len() + 1)),
+            z: Lanes::default(),
+            excess_energy: Lanes::default(),
+            scratch: Aligned::default(),
+            p11: Lanes::default(),
+            rows,
+        })
+    }
+
+    /// Roughly the nanoseconds that one trial takes.
+    pub(crate) fn cost(cell: &Cell) -> f64 {
+        20.0 + 10.0 * (cell.d as f64).min(cell.n as f64 + 1.0) + draws::energy_cost(cell)
+    }
+
+    /// The degrees of freedom of the variables.
+    pub(crate) fn degrees(&self) -> &[f64] {
+        &self.degrees
+    }
+
+    /// The chi-square variables `B[1, 1]^2 / (1 + nu)`, `B[2, 1]^2`, `B[2, 2]^2`, `B[3, 2]^2` and so on.
+    /// Unless the signal is Gaussian, the first is only the `chi^2(n - 1)` term of `B[1, 1]^2`.
+    pub(crate) fn variables(&self) -> &[Lanes] {
+        &self.variables.as_chunks().0[..self.degrees.len()]
+    }
+
+    pub(crate) fn variables_mut(&mut self) -> &mut [Lanes] {
+        &mut self.variables.as_chunks_mut().0[..self.degrees.len()]
+    }
+
+    pub(crate) fn draw(&mut self, stream: &mut Stream) {
+        stream.fill_chi_square(&self.laws, self.variables.as_chunks_mut().0);
+        if self.cell.signal != Signal::Gaussian {
+            stream.fill_normal(std::slice::from_mut(&mut self.z));
+            self.excess_energy = from_fn(|_| draws::excess_energy(stream, &self.cell, &mut self.scratch));
+        }
+    }
+
+    /// Writes each of `quantities` to its place in `out`, from the variables as they now stand.
+    pub(crate) fn measure(&mut self, quantities: &[Quantity], out: &mut [Lanes]) {
+        self.form_perturbation();
+        let mut solved = None;
+        let mut top = || *solved.get_or_insert_with(|| self.root(Matrix::SigmaHat, 1));
+        let cos = |tan_squared: f64| 1.0 / (1.0 + tan_squared).sqrt();
+        let sin =
+            |tan_squared: f64| if tan_squared > 1e100 { 1.0 } else { tan_squared.sqrt() * cos(tan_squared) };
+        for (&quantity, out) in quantities.iter().zip(out) {
+            *out = match quantity {
+                Quantity::Err => top().tan_squared.map(|t| chord(sin(t), cos(t))),
+                Quantity::Sin => top().tan_squared.map(sin),
+                Quantity::Cos => top().tan_squared.map(cos),
+                Quantity::P11 => self.p11,
+                Quantity::NormPTilde => self.rows[0].coupling_squared.map(f64::sqrt),
+                Quantity::Eig(Matrix::SigmaHat, 1) | Quantity::Norm(Matrix::SigmaHat) => {
+                    top().value.map(|x| x + 1.0)
+                }
+                Quantity::Eig(matrix, k) => self.eig(matrix, k),
+                Quantity::Norm(matrix) => {
+                    let order = self.cell.d - usize::from(matrix == Matrix::P22);
+                    let (top, bottom) = (self.eig(matrix, 1), self.eig(matrix, order));
+                    from_fn(|lane| top[lane].max(-bottom[lane]))
+                }
+                Quantity::Trace(matrix) => self.trace(matrix),
+                Quantity::Frobenius(matrix) => self.frobenius(matrix),
+            };
+        }
+    }
+
+    fn form_perturbation(&mut self) {
+        let (n, nu) = (self.cell.n as f64, self.cell.nu);
+        let per_sample = 1.0 / n;
+        let variables = self.variables.as_chunks::<LANES>().0;
+        for (row, [above, left, own]) in self.rows.iter_mut().zip(variables.array_windows().step_by(2)) {
+            row.coupling_squared = from_fn(|lane| above[lane] * left[lane] * (per_sample * per_sample));
+            row.diagonal = from_fn(|lane| (own[lane] - n + left[lane]) * per_sample);
+        }
+        for lane in 0..LANES {
+            let chi = variables[0][lane];
+            let (corner, p11) = if self.cell.signal == Signal::Gaussian {
+                ((1.0 + nu) * (chi * per_sample), (1.0 + nu) * ((chi - n) * per_sample))
+            } else {
+                let (z, excess) = (self.z[lane] * per_sample.sqrt(), self.excess_energy[lane] * per_sample);
+                let spike = (nu * (1.0 + excess)).sqrt();
+                (
+                    chi * per_sample + (z + spike).powi(2),
+                    (chi - n) * per_sample + z * (z + 2.0 * spike) + nu * excess,
+                )
+            };
+            self.p11[lane] = p11;
+            self.rows[0].coupling_squared[lane] = corner * (variables[1][lane] * per_sample);
+        }
+    }
+
+    /// The first entry and the other rows of `Sigma_hat - I`, `P` or `P22`, and what to add to its diagonal.
+    fn parts(&self, matrix: Matrix) -> (Lanes, &[Row], f64) {
+        match matrix {
+            Matrix::SigmaHat => (self.p11.map(|p11| p11 + self.cell.nu), &self.rows, 1.0),
+            Matrix::P => (self.p11, &self.rows, 0.0),
+            Matrix::P22 => (self.rows[0].diagonal, &self.rows[1..], 0.0),
+        }
+    }
+
+    /// How many directions no sample reaches. There `Sigma_hat` is 0, and `P` is -1.
+    fn unreached(&self) -> usize {
+        self.cell.d - 1 - self.rows.len()
+    }
+
+    fn root(&self, matrix: Matrix, k: usize) -> Root {
+        let (corner, rows, _) = self.parts(matrix);
+        eigenvalue(&corner, rows, k)
+    }
+
+    fn eig(&self, matrix: Matrix, k: usize) -> Lanes {
+        match matrix {
+            Matrix::SigmaHat if k as u64 > self.cell.n => [0.0; LANES],
+            Matrix::SigmaHat => self.root(matrix, k).value.map(|x| (x + 1.0).max(0.0)),
+            // By interlacing, only the last eigenvalue of P can lie below the unreached ones.
+            Matrix::P if k == self.cell.d => self.root(matrix, self.rows.len() + 1).value,
+            _ if k > self.rows.len() => [-1.0; LANES],
+            _ => self.root(matrix, k).value,
+        }
+    }
+
+    fn trace(&self, matrix: Matrix) -> Lanes {
+        let (corner, rows, shift) = self.parts(matrix);
+        let unreached = self.unreached() as f64 * (shift - 1.0);
+        rows.iter().fold(corner.map(|x| x + shift + unreached), |sum, row| {
+            from_fn(|lane| sum[lane] + (row.diagonal[lane] + shift))
+        })
+    }
+
+    fn frobenius(&self, matrix: Matrix) -> Lanes {
+        let (corner, rows, shift) = self.parts(matrix);
+        let squares = rows.iter().fold([self.unreached() as f64 * (1.0 - shift); LANES], |sum, row| {
+            from_fn(|lane| {
+                sum[lane] + (row.diagonal[lane] + shift).powi(2) + 2.0 * row.coupling_squared[lane]
+            })
+        });
+        from_fn(|lane| (corner[lane] + shift).hypot(squares[lane].sqrt()))
+    }
+}

@@ -1,0 +1,310 @@
+//! Trials under any law, from the moments of the draws.
+//!
+//! `Sigma_hat = I + P3 + sqrt(nu) (w_bar theta' + theta w_bar') + nu mean(eps^2) theta theta'`. Each quantity
+//! is formed from just the terms that enter it, so a huge `nu` never has to cancel.
+
+use rand::Rng;
+
+use super::moments::{Moments, Route};
+use super::vectors::remove_component;
+use super::{Cell, Matrix, Quantity, TooLarge, Vectors, chord};
+use crate::kernel::simd::{Aligned, padded};
+use crate::kernel::vector::{add_combination, dot};
+use crate::kernel::{Error, Extremes, Lanczos, Stream, SymmetricEigen};
+use crate::model::Noise;
+
+/// Only Rademacher noise can tie the top eigenvalue, and that takes about as many coincidences as `Sigma_hat`
+/// has rank. Past this rank it is too rare to look for.
+const MAX_TIED_RANK: u64 = 24;
+
+/// Up to this `nu`, an error of `epsilon |P|` is small beside every eigenvalue of `P`.
+const MODERATE_SPIKE: f64 = 100.0;
+
+/// Up to this first entry, the QL iteration resolves the eigenvalues of order 1 beside it.
+const HUGE_CORNER: f64 = 1e18;
+
+/// A vector or a matrix of a trial.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Array {
+    Theta,
+    ThetaHat,
+    /// `theta_hat - theta`.
+    Deviation,
+    WBar,
+    PTilde,
+    Matrix(Matrix),
+    P1,
+    P2,
+    P3,
+}
+
+/// The top eigenvalue, and the angle of its vector to `theta`, which is NaN at a tie.
+#[derive(Clone, Copy)]
+struct Top {
+    value: f64,
+    sin: f64,
+    cos: f64,
+}
+
+/// Runs one trial at a time. After [`Self::draw`], what is asked for is computed; it is NaN if undefined.
+pub(crate) struct Dense {
+    cell: Cell,
+    moments: Moments,
+    vectors: Vectors,
+    lanczos: Lanczos,
+    top: Option<Top>,
+    /// The matrix that `spectrum` belongs to.
+    decomposed: Option<Matrix>,
+    spectrum: Vec<f64>,
+    eigen: SymmetricEigen,
+    extremes: Extremes,
+    /// Scratch for two vectors and a matrix.
+    u: Aligned,
+    v: Aligned,
+    matrix: Vec<f64>,
+}
+
+impl Dense {
+    /// Without `needs_matrices`, only the vectors, the angle, the top eigenvalue of `Sigma_hat`, `p11` and
+    /// `|p_tilde|` may be asked for.
+    pub(crate) fn new(cell: &Cell, needs_matrices: bool) -> Result<Self, TooLarge> {
+        Ok(Self::on_route(cell, Route::choose(cell, needs_matrices)?))
+    }
+
+    pub(super) fn on_route(cell: &Cell, route: Route) -> Self {
+        Self {
+            cell: *cell,
+            moments: Moments::new(cell, route),
+            vectors: Vectors::new(cell),
+            lanczos: Lanczos::default(),
+            top: None,
+            decomposed: None,
+            spectrum: Vec::new(),
+            eigen: SymmetricEigen::default(),
+            extremes: Extremes::default(),
+            u: Aligned::zeros(padded(cell.d)),
+            v: Aligned::zeros(padded(cell.d)),
+            matrix: Vec::new(),
+        }
+    }
+
+    /// Roughly the nanoseconds that one trial takes, if it needs no matrices.
+    pub(crate) fn cost(cell: &Cell) -> f64 {
+        Route::choose(cell, false).map_or(f64::INFINITY, |route| route.cost(cell))
+    }
+
+    pub(crate) fn draw(&mut self, stream: &mut Stream) {
+        self.vectors.draw_theta(stream);
+        self.moments.draw(stream);
+        self.lanczos.prepare(self.cell.d, stream.next_u64());
+        (self.top, self.decomposed) = (None, None);
+    }
+
+    pub(crate) fn measure(&mut self, quantity: Quantity) -> f64 {
+        match quantity {
+            Quantity::Err => chord(self.top().sin, self.top().cos),
+            Quantity::Sin => self.top().sin,
+            Quantity::Cos => self.top().cos,
+            Quantity::Eig(Matrix::SigmaHat, 1) | Quantity::Norm(Matrix::SigmaHat) => self.top().value,
+            Quantity::P11 => self.first_column()[0],
+            Quantity::NormPTilde => length(&self.first_column()[1..]),
+            Quantity::Eig(matrix, k) => self.eig(matrix, k).unwrap_or(f64::NAN),
+            Quantity::Norm(matrix) => {
+                let order = self.rotate(matrix);
+                self.extremes.norm(&self.matrix, order).unwrap_or(f64::NAN)
+            }
+            Quantity::Trace(matrix) => {
+                let order = self.rotate(matrix);
+                self.matrix.iter().step_by(order + 1).sum()
+            }
+            Quantity::Frobenius(matrix) => {
+                self.rotate(matrix);
+                self.matrix[0].hypot(length(&self.matrix[1..]))
+            }
+        }
+    }
+
+    /// Writes `array` to `out`, which has its size, column by column.
+    pub(crate) fn write(&mut self, array: Array, out: &mut [f64]) {
+        let (nu, excess) = (self.cell.nu, self.moments.excess_energy);
+        if matches!(array, Array::ThetaHat | Array::Deviation) {
+            self.top();
+        }
+        match array {
+            Array::Theta => out.copy_from_slice(self.vectors.theta()),
+            Array::ThetaHat => out.copy_from_slice(self.vectors.theta_hat()),
+            Array::Deviation => out.copy_from_slice(self.vectors.deviation()),
+            Array::WBar => out.copy_from_slice(&self.moments.w_bar[..self.cell.d]),
+            Array::PTilde => out.copy_from_slice(&self.first_column()[1..]),
+            Array::P1 => self.write_terms(nu * excess, 0.0, false, out),
+            Array::P2 => self.write_terms(0.0, nu.sqrt(), false, out),
+            Array::P3 => self.write_terms(0.0, 0.0, true, out),
+            Array::Matrix(Matrix::P) => self.write_terms(nu * excess, nu.sqrt(), true, out),
+            Array::Matrix(Matrix::SigmaHat) => {
+                self.write_terms(nu * (1.0 + excess), nu.sqrt(), true, out);
+                out.iter_mut().step_by(self.cell.d + 1).for_each(|x| *x += 1.0);
+            }
+            Array::Matrix(Matrix::P22) => {
+                self.rotate(Matrix::P22);
+                out.copy_from_slice(&self.matrix);
+            }
+        }
+    }
+
+    fn top(&mut self) -> Top {
+        let undefined = Top { value: f64::NAN, sin: f64::NAN, cos: f64::NAN };
+        self.top.unwrap_or_else(|| {
+            let top = self.estimate().unwrap_or(undefined);
+            self.vectors.compose(top.sin, top.cos);
+            *self.top.insert(top)
+        })
+    }
+
+    fn estimate(&mut self) -> Result<Top, Error> {
+        let Self { cell, moments, vectors: Vectors { theta, across, .. }, lanczos, u, .. } = self;
+        let (cross, spike) = (cell.nu.sqrt(), cell.nu * (1.0 + moments.excess_energy));
+        // Sigma_hat - I = P3 + u theta' + theta u'.
+        u.fill(0.0);
+        add_combination(&moments.w_bar, &[cross], u);
+        add_combination(theta, &[spike / 2.0], u);
+        let mut operator = |x: &[f64], y: &mut [f64]| {
+            let (along_theta, along_u) = (dot(theta, x), dot(u, x));
+            moments.add_product(x, y);
+            add_combination(u, &[along_theta], y);
+            add_combination(theta, &[along_u], y);
+        };
+        let shifted = lanczos.top(&mut operator)?;
+        let may_tie = cell.noise == Noise::Rademacher && cell.n.min(cell.d as u64) <= MAX_TIED_RANK;
+        if may_tie && lanczos.gap(&mut operator)? == 0.0 {
+            return Ok(Top { value: shifted + 1.0, sin: f64::NAN, cos: f64::NAN });
+        }
+
+        let overlap = dot(lanczos.vector(), theta);
+        let (sign, cos) = (if overlap >= 0.0 { 1.0 } else { -1.0 }, overlap.abs().min(1.0));
+        across.fill(0.0);
+        if cos < 0.999 {
+            add_combination(lanczos.vector(), &[sign], across);
+        } else {
+            // A small angle is known only to within epsilon. One more product, without the terms along
+            // theta, gives it to full relative precision.
+            moments.add_product(lanczos.vector(), across);
+            add_combination(&moments.w_bar, &[cross * overlap], across);
+            across.iter_mut().for_each(|x| *x *= sign / shifted);
+        }
+        remove_component(theta, across);
+        Ok(Top { value: shifted + 1.0, sin: length(across).min(1.0), cos })
+    }
+
+    /// Sets `v` so that `H = I - v v'` is the reflection whose last columns are `U2`.
+    fn set_reflection(&mut self) {
+        let theta = &self.vectors.theta;
+        self.v.copy_from_slice(theta);
+        self.v[0] += if theta[0] >= 0.0 { 1.0 } else { -1.0 };
+        let factor = 1.0 / self.v[0].abs().sqrt();
+        self.v.iter_mut().for_each(|x| *x *= factor);
+    }
+
+    /// `p11` and then `p_tilde`.
+    fn first_column(&mut self) -> &[f64] {
+        self.set_reflection();
+        let (moments, theta, u) = (&self.moments, &self.vectors.theta, &mut self.u);
+        let cross = self.cell.nu.sqrt();
+        u.fill(0.0);
+        moments.add_product(theta, u);
+        add_combination(&moments.w_bar, &[cross], u);
+        let p11 = dot(theta, u) + cross * dot(theta, &moments.w_bar) + self.cell.nu * moments.excess_energy;
+        add_combination(&self.v, &[-dot(&self.v, u)], u);
+        u[0] = p11;
+        &u[..self.cell.d]
+    }
+
+    /// Writes `matrix`, in the basis `(theta | U2)`, to the scratch matrix. Returns its order.
+    fn rotate(&mut self, matrix: Matrix) -> usize {
+        let (d, skipped) = (self.cell.d, usize::from(matrix == Matrix::P22));
+        let order = d - skipped;
+        // P22 is a block of H P3 H = P3 - u v' - v u', where u = P3 v - (v' P3 v / 2) v.
+        self.set_reflection();
+        self.u.fill(0.0);
+        self.moments.add_product(&self.v, &mut self.u);
+        add_combination(&self.v, &[-0.5 * dot(&self.v, &self.u)], &mut self.u);
+        let mut out = std::mem::take(&mut self.matrix);
+        out.resize(order * order, 0.0);
+        for (j, column) in (skipped..d).zip(out.chunks_mut(order)) {
+            let (u, v, p3) = (&self.u[j..d], &self.v[j..d], &self.moments.p3[j * d..][j..d]);
+            for (i, entry) in column[j - skipped..].iter_mut().enumerate() {
+                *entry = p3[i] - (u[i] * v[0] + v[i] * u[0]);
+            }
+        }
+        if matrix != Matrix::P22 {
+            out[..d].copy_from_slice(self.first_column());
+        }
+        if matrix == Matrix::SigmaHat {
+            out[0] += self.cell.nu;
+            out.iter_mut().step_by(d + 1).for_each(|x| *x += 1.0);
+        }
+        mirror(&mut out, order);
+        self.matrix = out;
+        order
+    }
+
+    fn eig(&mut self, matrix: Matrix, k: usize) -> Result<f64, Error> {
+        if matrix == Matrix::SigmaHat && k as u64 > self.cell.n {
+            return Ok(0.0);
+        }
+        if self.decomposed != Some(matrix) {
+            let order = self.rotate(matrix);
+            if k == 1 && (matrix == Matrix::P22 || self.cell.nu <= MODERATE_SPIKE) {
+                return self.extremes.top(&self.matrix, order);
+            }
+            self.decomposed = None;
+            self.decompose(order)?;
+            self.decomposed = Some(matrix);
+        }
+        Ok(self.spectrum[k - 1])
+    }
+
+    /// Finds the spectrum of the scratch matrix, whose first entry `a` may dwarf the others.
+    fn decompose(&mut self, order: usize) -> Result<(), Error> {
+        self.eigen.decompose_values(&self.matrix, order)?;
+        self.spectrum.clear();
+        self.spectrum.extend(self.eigen.values());
+        let a = self.matrix[0].abs();
+        if a > HUGE_CORNER {
+            // Eigenvalues far below a depend on its row b only through b b' / a, which scaling keeps.
+            let factor = (HUGE_CORNER / a).sqrt();
+            (0..order).flat_map(|i| [i, i * order]).for_each(|i| self.matrix[i] *= factor);
+            self.eigen.decompose_values(&self.matrix, order)?;
+            for (value, &scaled) in self.spectrum.iter_mut().zip(self.eigen.values()) {
+                *value = if value.abs() < 1e-10 * a { scaled } else { *value };
+            }
+        }
+        Ok(())
+    }
+
+    /// `signal theta theta' + cross (w_bar theta' + theta w_bar')`, and `P3` too if `noise`.
+    fn write_terms(&self, signal: f64, cross: f64, noise: bool, out: &mut [f64]) {
+        let d = self.cell.d;
+        for (j, column) in out.chunks_mut(d).enumerate() {
+            let (theta, w_bar) = (&self.vectors.theta[j..d], &self.moments.w_bar[j..d]);
+            let (along_theta, along_w_bar) = (signal * theta[0] + cross * w_bar[0], cross * theta[0]);
+            for (i, entry) in column[j..].iter_mut().enumerate() {
+                *entry = along_theta * theta[i] + along_w_bar * w_bar[i];
+            }
+            if noise {
+                column[j..]
+                    .iter_mut()
+                    .zip(&self.moments.p3[j * d + j..])
+                    .for_each(|(entry, p3)| *entry += p3);
+            }
+        }
+        mirror(out, d);
+    }
+}
+
+fn length(vector: &[f64]) -> f64 {
+    vector.iter().map(|x| x * x).sum::<f64>().sqrt()
+}
+
+fn mirror(matrix: &mut [f64], order: usize) {
+    nalgebra::DMatrixViewMut::from_slice(matrix, order, order).fill_upper_triangle_with_lower_triangle();
+}
