@@ -1,5 +1,6 @@
 //! Checks matrix inequalities, tail bounds and their proofs.
 
+mod certify;
 mod claim;
 mod decimal;
 mod error;
@@ -11,6 +12,7 @@ pub mod model;
 mod options;
 mod sampler;
 
+pub use certify::{Side, Violation, Witness};
 pub use claim::{Claim, Verdict};
 pub use error::{Error, Result};
 pub use load::{Loader, load, parse};

@@ -108,6 +108,19 @@ impl<'a> Lowering<'a> {
         Ok(shape)
     }
 
+    /// That a variable which was [`read`](Self::read) is within the ends of its interval, if it has one.
+    pub fn interval_ends(&mut self, variable: usize) -> Result<Vec<Test>> {
+        let variable = &self.claim.variables[variable];
+        let Domain::Interval { low, high } = variable.domain else { return Ok(Vec::new()) };
+        let below = low.map(|end| (end.term, variable.term, end.closed));
+        let above = high.map(|end| (variable.term, end.term, end.closed));
+        let test = |(lower, upper, closed): (TermId, TermId, bool)| {
+            let (lower, upper) = (self.term(lower)?, self.term(upper)?);
+            Ok(Test { lower, upper, strict: !closed, sides: [lower, upper] })
+        };
+        below.into_iter().chain(above).map(test).collect()
+    }
+
     pub fn relation(&mut self, relation: &Relation) -> Result<Vec<Test>> {
         relation.comparisons.iter().map(|comparison| self.comparison(comparison)).collect()
     }

@@ -62,16 +62,11 @@ impl<A: Arithmetic> Machine<A> {
         all_vectors: bool,
     ) -> Result<Self> {
         let slots = || (0..tape.len()).map(Slot);
-        let (mut needed, mut with_vectors) = (vec![false; tape.len()], vec![all_vectors; tape.len()]);
-        outputs.into_iter().for_each(|slot| needed[slot.0] = true);
-        for slot in slots().rev() {
-            if needed[slot.0] {
-                let reads_vectors =
-                    matches!(tape.op(slot), Op::Eigenvector(..) | Op::Projector(..) | Op::Function(..));
-                for operand in tape.op(slot).operands() {
-                    needed[operand.0] = true;
-                    with_vectors[operand.0] |= reads_vectors;
-                }
+        let needed = tape.needed(outputs);
+        let mut with_vectors = vec![all_vectors; tape.len()];
+        for slot in slots().filter(|slot| needed[slot.0]) {
+            if let Op::Eigenvector(of, _) | Op::Projector(of, _) | Op::Function(_, of) = *tape.op(slot) {
+                with_vectors[of.0] = true;
             }
         }
         let (mut places, mut length) = (Vec::with_capacity(tape.len()), 0usize);

@@ -196,6 +196,39 @@ impl Tape {
         self.entries[slot.0].shape
     }
 
+    /// For each slot, whether `outputs` need it.
+    pub(super) fn needed(&self, outputs: impl IntoIterator<Item = Slot>) -> Vec<bool> {
+        let mut needed = vec![false; self.len()];
+        outputs.into_iter().for_each(|slot| needed[slot.0] = true);
+        for index in (0..self.len()).rev() {
+            if needed[index] {
+                self.entries[index].op.operands().for_each(|operand| needed[operand.0] = true);
+            }
+        }
+        needed
+    }
+
+    /// Roughly how many multiplications `outputs` take, and how many numbers.
+    pub fn cost(&self, outputs: impl IntoIterator<Item = Slot>) -> (f64, usize) {
+        let needed = self
+            .entries
+            .iter()
+            .zip(self.needed(outputs))
+            .filter_map(|(entry, needed)| needed.then_some(entry));
+        needed.fold((0.0, 0), |(cost, numbers), Entry { op, shape, .. }| {
+            let rows = |slot: Slot| self.shape(slot).rows as f64;
+            let multiplications = match *op {
+                Op::Product(_, b) => shape.len() as f64 * rows(b),
+                Op::Spectrum(a) => 4.0 * rows(a).powi(3) + 60.0 * rows(a).powi(2),
+                Op::Inverse(a) | Op::Determinant(a) | Op::Projector(a, _) | Op::Function(_, a) => {
+                    2.0 * rows(a).powi(3)
+                }
+                _ => shape.len() as f64,
+            };
+            (cost + multiplications + 20.0, shape.len().saturating_add(numbers))
+        })
+    }
+
     /// The most entries that any result has.
     pub fn largest_array(&self) -> usize {
         self.entries.iter().map(|entry| entry.shape.len()).max().unwrap_or(0)

@@ -1,0 +1,315 @@
+//! Decides what one case says of a relation.
+
+use std::cmp::Ordering;
+
+use dashu_base::Abs;
+use serde::{Deserialize, Serialize};
+
+use super::exact::{Definiteness, definiteness};
+use super::interval::magnitude;
+use super::{Case, Enclosure, Rigorous};
+use crate::claim::{Claim, Comparator, Comparison, Domain, Family, Kind, Relation};
+use crate::decimal::{self, Rational};
+use crate::error::Result;
+use crate::eval::{Arithmetic, Fault, Lowering, Machine, Slot, Test};
+
+#[derive(Debug)]
+pub(crate) enum Judgement {
+    Refutes(Counterexample),
+    /// The case is admissible, and the relation is true there.
+    Holds(Admissible),
+    /// The case is admissible, and the sides agree to the highest precision tried.
+    TooClose(Admissible),
+    /// Why the case says nothing: it is outside a domain, it breaks a hypothesis, or a value is undefined.
+    Inadmissible(String),
+    /// The highest precision tried does not tell whether the case is admissible.
+    Undecided,
+}
+
+/// A case that is certainly in the domains and meets the hypotheses, with every needed value defined.
+#[derive(Clone, Debug)]
+pub(crate) struct Admissible(Case);
+
+impl Admissible {
+    pub fn case(&self) -> &Case {
+        &self.0
+    }
+}
+
+/// An admissible case at which the relation is certainly false.
+#[derive(Clone, Debug)]
+pub(crate) struct Counterexample {
+    case: Case,
+    violation: Violation,
+}
+
+impl Counterexample {
+    pub fn case(&self) -> &Case {
+        &self.case
+    }
+
+    pub fn violation(&self) -> &Violation {
+        &self.violation
+    }
+}
+
+/// A comparison that is false at a witness.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Violation {
+    /// The left side.
+    pub left: Side,
+    /// The relation that is claimed between the sides, such as `<=`.
+    pub claimed: String,
+    /// The right side.
+    pub right: Side,
+    /// The precision of the intervals that decided it.
+    pub bits: usize,
+}
+
+/// One side of a [`Violation`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Side {
+    /// The expression.
+    pub text: String,
+    /// Its value, rounded to enough digits to tell it from the other side.
+    pub value: String,
+}
+
+const PRECISIONS: [usize; 6] = [64, 128, 256, 512, 1024, 2048];
+/// A precision is not tried if the case's multiplications, times (bits / 64)^2, are more than this.
+const EFFORT: f64 = 4e8;
+/// Nor if the case holds more numbers than this.
+const NUMBERS: usize = 1 << 22;
+
+/// Evaluates `relation` and all of `claim`'s hypotheses at `case`, at rising precision until they are decided.
+pub(crate) fn judge(claim: &Claim, relation: &Relation, case: &Case) -> Result<Judgement> {
+    judge_up_to(claim, relation, case, PRECISIONS[PRECISIONS.len() - 1])
+}
+
+/// [`judge`], giving up past `most_bits`.
+pub(crate) fn judge_up_to(
+    claim: &Claim,
+    relation: &Relation,
+    case: &Case,
+    most_bits: usize,
+) -> Result<Judgement> {
+    let trial = match Trial::new(claim, relation, case)? {
+        Ok(trial) => trial,
+        Err(reason) => return Ok(Judgement::Inadmissible(reason)),
+    };
+    let (cost, numbers) = trial.lowering.tape.cost(trial.outputs());
+    let affordable = |bits: &usize| {
+        *bits <= most_bits && cost * (*bits as f64 / 64.0).powi(2) <= EFFORT && numbers <= NUMBERS
+    };
+    let mut judgement = Judgement::Undecided;
+    for bits in PRECISIONS.into_iter().take_while(affordable) {
+        match trial.at(Rigorous { bits })? {
+            (decided, true) => return Ok(decided),
+            // A counterexample stands even if its sides are not yet sharp enough to print.
+            (next, false)
+                if matches!(next, Judgement::Refutes(_)) || !matches!(judgement, Judgement::Refutes(_)) =>
+            {
+                judgement = next;
+            }
+            _ => {}
+        }
+    }
+    Ok(judgement)
+}
+
+/// A case, lowered.
+struct Trial<'a> {
+    lowering: Lowering<'a>,
+    case: &'a Case,
+    relation: &'a Relation,
+    /// The input of each continuous variable, and the value that it stands for.
+    variables: Vec<(usize, Slot, Slot)>,
+    /// The ends of intervals and the hypotheses, each with what to say if it fails.
+    conditions: Vec<(Test, String)>,
+    conclusions: Vec<Test>,
+}
+
+impl<'a> Trial<'a> {
+    /// Fails, with the reason, if exact arithmetic already shows the case to be inadmissible.
+    fn new(claim: &'a Claim, relation: &'a Relation, case: &'a Case) -> Result<Result<Self, String>> {
+        let mut lowering = Lowering::new(claim);
+        let outside = |index: usize| format!("`{}` is outside its domain", claim.variables[index].name);
+        for &index in &claim.order {
+            let Some(choices) = lowering.choices(index)? else { continue };
+            match case.assignment[index] {
+                Some(choice) if choices.low <= choice && (choice <= choices.high || choices.endless) => {
+                    lowering.choose(index, choice);
+                }
+                _ => return Ok(Err(outside(index))),
+            }
+        }
+        if lowering.is_excluded() {
+            return Ok(Err("the integers break a hypothesis".to_owned()));
+        }
+        let (mut variables, mut conditions) = (Vec::new(), Vec::new());
+        for &index in claim.order.iter().filter(|&&index| !claim.variables[index].domain.is_discrete()) {
+            let shape = lowering.shape(index)?;
+            if case.entries[index].len() != shape.len() || !is_member(&lowering, index, &case.entries[index])
+            {
+                return Ok(Err(outside(index)));
+            }
+            let input = lowering.tape.input(shape);
+            variables.push((index, input, lowering.read(index, input)));
+            conditions.extend(lowering.interval_ends(index)?.into_iter().map(|test| (test, outside(index))));
+        }
+        for hypothesis in &claim.hypotheses {
+            let unmet = format!("the hypothesis `{}` is not met", hypothesis.text);
+            conditions.extend(lowering.relation(hypothesis)?.into_iter().map(|test| (test, unmet.clone())));
+        }
+        let conclusions = lowering.relation(relation)?;
+        Ok(Ok(Self { lowering, case, relation, variables, conditions, conclusions }))
+    }
+
+    fn outputs(&self) -> impl Iterator<Item = Slot> {
+        let tests = self.conditions.iter().map(|(test, _)| test).chain(&self.conclusions);
+        tests
+            .flat_map(|test| [test.lower, test.upper])
+            .chain(self.variables.iter().map(|&(_, _, value)| value))
+    }
+
+    /// The judgement at one precision, and whether it is final.
+    fn at(&self, math: Rigorous) -> Result<(Judgement, bool)> {
+        let mut machine = Machine::new(math, &self.lowering.tape, self.outputs())?;
+        for &(index, input, _) in &self.variables {
+            let exact = self.case.entries[index].iter().map(|entry| math.number(entry));
+            machine.input(input).iter_mut().zip(exact).for_each(|(input, entry)| *input = entry);
+        }
+        machine.run();
+
+        let holds = |test: &Test| {
+            Ok(holds(math, machine.scalar(test.lower)?, machine.scalar(test.upper)?, test.strict))
+        };
+        let faults: Vec<Fault> = self.outputs().filter_map(|slot| machine.value(slot).err()).collect();
+        if let Some((_, reason)) =
+            self.conditions.iter().find(|(test, _)| holds(test) == Ok::<_, Fault>(Some(false)))
+        {
+            return Ok((Judgement::Inadmissible(reason.clone()), true));
+        }
+        if faults.contains(&Fault::Undefined) {
+            return Ok((
+                Judgement::Inadmissible("a value that the claim needs is undefined".to_owned()),
+                true,
+            ));
+        }
+        if !faults.is_empty() || self.conditions.iter().any(|(test, _)| holds(test) != Ok(Some(true))) {
+            return Ok((Judgement::Undecided, false));
+        }
+        let case = self.case.clone();
+        Ok(match self.conclusions.iter().position(|test| holds(test) == Ok(Some(false))) {
+            Some(index) => {
+                let (violation, legible) = self.describe(
+                    &machine,
+                    math,
+                    &self.relation.comparisons[index],
+                    &self.conclusions[index],
+                );
+                (Judgement::Refutes(Counterexample { case, violation }), legible)
+            }
+            None if self.conclusions.iter().all(|test| holds(test) == Ok(Some(true))) => {
+                (Judgement::Holds(Admissible(case)), true)
+            }
+            None => (Judgement::TooClose(Admissible(case)), false),
+        })
+    }
+
+    /// The violation, and whether the enclosures are as narrow as the digits that it shows.
+    fn describe(
+        &self,
+        machine: &Machine<Rigorous>,
+        math: Rigorous,
+        comparison: &Comparison,
+        test: &Test,
+    ) -> (Violation, bool) {
+        let graph = &self.lowering.claim.graph;
+        let [left, right] = &comparison.texts;
+        let scalars =
+            graph.kind(comparison.left) == Kind::Scalar && graph.kind(comparison.right) == Kind::Scalar;
+        let (texts, claimed, slots) = if scalars {
+            (comparison.texts.clone(), comparison.comparator, test.sides)
+        } else {
+            let (measure, claimed) = match comparison.comparator {
+                Comparator::Equal => (format!("norm_f({left} - ({right}))"), Comparator::Equal),
+                order @ (Comparator::Less | Comparator::AtMost) => {
+                    (format!("eig({left} - ({right}), 1)"), order)
+                }
+                Comparator::Greater => (format!("eig({right} - ({left}), 1)"), Comparator::Less),
+                Comparator::AtLeast => (format!("eig({right} - ({left}), 1)"), Comparator::AtMost),
+            };
+            ([measure, "0".to_owned()], claimed, [test.lower, test.upper])
+        };
+        let (values, legible) =
+            side_by_side(slots.map(|slot| machine.scalar(slot).unwrap_or(&Enclosure::Unknown)));
+        let [left, right] =
+            [0, 1].map(|side| Side { text: texts[side].clone(), value: values[side].clone() });
+        (Violation { left, claimed: claimed.symbol().to_owned(), right, bits: math.bits }, legible)
+    }
+}
+
+/// Whether `lower <= upper`, or `lower < upper` if `strict`, when the enclosures tell.
+fn holds(math: Rigorous, lower: &Enclosure, upper: &Enclosure, strict: bool) -> Option<bool> {
+    let slack = math.subtract(upper, lower);
+    match (math.sign(&slack), math.bounds(&slack)) {
+        (Some(Ordering::Equal), _) => Some(!strict),
+        (Some(sign), _) => Some(sign.is_gt()),
+        (None, Some((low, _))) if !strict && low.significand().is_zero() => Some(true),
+        (None, _) => None,
+    }
+}
+
+/// Whether `entries` are exactly in the array domain, or the support of the law, of variable `index`.
+/// That a `unit` or an `orth` has full rank shows when it is read.
+fn is_member(lowering: &Lowering, index: usize, entries: &[Rational]) -> bool {
+    let variable = &lowering.claim.variables[index];
+    let (first, n) = (&entries[0], entries.len().isqrt());
+    if variable.random {
+        let chooser =
+            if variable.name == "theta" { "direction" } else { variable.name.trim_end_matches("_draws") };
+        return match lowering.law(chooser) {
+            Some("axis") => *first > Rational::ZERO && entries[1..].iter().all(Rational::is_zero),
+            Some("flat") => *first > Rational::ZERO && entries.iter().all(|entry| entry == first),
+            Some("rademacher") => entries.iter().all(|entry| entry.sqr().is_one()),
+            Some("uniform") => entries.iter().all(|entry| entry.sqr() <= Rational::from(3)),
+            law => matches!(law, Some("gaussian" | "sphere" | "random")),
+        };
+    }
+    let symmetric = || (0..n * n).all(|index| entries[index] == entries[index / n + index % n * n]);
+    match variable.domain {
+        Domain::Array { family: Family::Sym, .. } => symmetric(),
+        Domain::Array { family: Family::Psd, .. } => {
+            symmetric() && definiteness(entries) >= Definiteness::Semidefinite
+        }
+        Domain::Array { family: Family::Pd, .. } => {
+            symmetric() && definiteness(entries) == Definiteness::Definite
+        }
+        _ => true,
+    }
+}
+
+/// Two values with six digits, or as many more as it takes to show three of their difference, and
+/// whether the enclosures are that narrow.
+fn side_by_side(sides: [&Enclosure; 2]) -> ([String; 2], bool) {
+    let ends = sides.map(Enclosure::ends);
+    let middles = [0, 1].map(|side| ends[side].as_ref().map(|[low, high]| (low + high) / Rational::from(2)));
+    let difference =
+        middles[0].as_ref().zip(middles[1].as_ref()).map(|(a, b)| (a - b).abs()).filter(|gap| !gap.is_zero());
+    let mut legible = true;
+    let values = [0, 1].map(|side| match (&ends[side], &middles[side], sides[side]) {
+        (Some([low, high]), Some(middle), _) => {
+            let finest = difference.as_ref().map_or(i64::MAX, |gap| decimal::order(gap) - 2);
+            let around_zero = *low <= Rational::ZERO && Rational::ZERO <= *high;
+            let place = if around_zero { finest.min(0) - 3 } else { finest.min(decimal::order(middle) - 5) };
+            legible &= high - low <= decimal::power_of_ten(place - 1);
+            decimal::format(&decimal::round_to_place(middle, place))
+        }
+        (.., Enclosure::Between(_, high)) => {
+            format!("about {}2^{}", if *high.significand() < 0.into() { "-" } else { "" }, magnitude(high))
+        }
+        _ => "out of range".to_owned(),
+    });
+    (values, legible)
+}

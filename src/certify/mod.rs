@@ -1,0 +1,19 @@
+//! The trusted part. Nothing outside this module can make a certificate.
+//!
+//! Success here proves something, and failure proves nothing. `docs/verdicts.md` gives the theorem behind
+//! each enclosure.
+
+mod case;
+mod exact;
+mod interval;
+mod judge;
+mod spectrum;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use case::Case;
+pub use case::Witness;
+pub(crate) use exact::{Definiteness, definiteness};
+pub(crate) use interval::{Enclosure, Rigorous};
+pub(crate) use judge::{Admissible, Counterexample, Judgement, judge, judge_up_to};
+pub use judge::{Side, Violation};

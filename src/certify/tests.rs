@@ -1,0 +1,191 @@
+//! Enclosures are tested at absurdly low precision, where a slip in a bound shows.
+
+use std::cmp::Ordering;
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::*;
+use crate::claim::{Claim, parse_expression};
+use crate::decimal::{self, Rational};
+use crate::eval::{Arithmetic, Fault, Float, Lowering, Machine, Real, Wide};
+
+/// Every built-in function and operator, on the variables of [`setting`].
+const EXPRESSIONS: &[&str] = &[
+    "[abs(s), sqrt(abs(s)), exp(s), log(t^2), sin(s), cos(7 * s), tan(s), atan(s), pi * s]",
+    "[asin(sin(s) * 0.9), acos(cos(t) * 0.9), min(s, t, 0), max(s, t), min(x), max(x)]",
+    "[abs(s)^t, s^3, t^-2, abs(s)^(3/2), (s / 3 - t / 7) * (sin(s) - sin(t)), sin(s)^2 / sin(t)]",
+    "[norm(x), norm(x, 3), norm(x, inf), norm(A), norm(M), norm_f(M), norm_nuc(A), norm_nuc(M), norm_max(M)]",
+    "[dot(x, u), trace(M), det(M), det(outer(u, u)), angle(x, u), sv(M, 2), x' * A * u]",
+    "inv(M) + hadamard(A, M) + diag(diag(M)) + sum(i in 1..3, A^i / i)",
+    "eigs(A + outer(u, u)) + svs(M) + align(x, u)",
+    "eigvec(A, 1) + eigvec(A, 2)",
+    "eigvec(eye(d) + outer(u, u), 1)",
+    "proj(A, 1)",
+    "proj(eye(d) - outer(u, u), d - 1)",
+    "sqrtm(M' * M)",
+    "sqrtm(outer(x, x))",
+    "expm(A)",
+    "logm(M' * M)",
+    "absm(A) + (M' * M)^0.3",
+    "complement(x) * complement(u)'",
+];
+
+fn setting(d: usize) -> Claim {
+    let domains =
+        "for s, t in (-inf, inf); for x in vec(d); for u in unit(d); for A in sym(d); for M in mat(d, d)";
+    crate::parse(&format!("const d = {d}; {domains}; show 0 <= 1")).unwrap().remove(0)
+}
+
+fn evaluate<A: Arithmetic>(
+    math: A,
+    d: usize,
+    text: &str,
+    numerators: &[i32],
+) -> Result<Vec<A::Number>, Fault> {
+    let mut claim = setting(d);
+    let term = parse_expression(&mut claim.graph, &claim.names, "test", text).unwrap();
+    let mut lowering = Lowering::new(&claim);
+    let mut inputs = Vec::new();
+    for index in 0..claim.variables.len() {
+        let shape = lowering.shape(index).unwrap();
+        inputs.push(lowering.tape.input(shape));
+        lowering.read(index, inputs[index]);
+    }
+    let slot = lowering.term(term).unwrap();
+    let numbers: Vec<_> =
+        numerators.iter().map(|&top| math.number(&(Rational::from(top) / Rational::from(70)))).collect();
+    let mut machine = Machine::new(math, &lowering.tape, [slot]).unwrap();
+    for (input, numbers) in inputs.into_iter().zip(numbers.chunks(16)) {
+        machine.input(input).iter_mut().zip(numbers).for_each(|(input, number)| input.clone_from(number));
+    }
+    machine.run();
+    machine.value(slot).map(<[_]>::to_vec)
+}
+
+fn numerators() -> impl Strategy<Value = Vec<i32>> {
+    proptest::collection::vec(prop_oneof![6 => -200..200, 1 => Just(0), 1 => Just(70)], 96)
+}
+
+fn config(cases: u32) -> ProptestConfig {
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
+}
+
+proptest! {
+    #![proptest_config(config(400))]
+
+    #[test]
+    fn low_precision_enclosures_contain_the_value(
+        text in proptest::sample::select(EXPRESSIONS), d in 2..=4usize, bits in 4..28usize, numerators in numerators(),
+    ) {
+        let Ok(coarse) = evaluate(Rigorous { bits }, d, text, &numerators) else { return Ok(()) };
+        let fine = evaluate(Rigorous { bits: 192 }, d, text, &numerators).expect("what is defined stays so");
+        for (coarse, fine) in coarse.iter().zip(&fine) {
+            let Some([low, high]) = coarse.ends() else { continue };
+            let [fine_low, fine_high] = fine.ends().unwrap();
+            prop_assert!(low <= fine_high && fine_low <= high, "{coarse:?} misses {fine:?}");
+        }
+    }
+}
+
+#[test]
+fn the_three_arithmetics_agree() {
+    let numerators: Vec<i32> = (0..96).map(|k| (k * k * 37 + k * 11 + 23) % 281 - 140).collect();
+    for (d, text) in [2, 3, 4].into_iter().flat_map(|d| EXPRESSIONS.iter().map(move |text| (d, text))) {
+        let enclosures = evaluate(Rigorous { bits: 256 }, d, text, &numerators).unwrap();
+        let narrow = evaluate(Float::<f64>::default(), d, text, &numerators).unwrap();
+        let wide = evaluate(Float::<Wide>::default(), d, text, &numerators).unwrap();
+        // A singular root keeps half the digits.
+        let digits = if text.contains("sqrtm(outer") { [30, 6, 13] } else { [60, 10, 25] };
+        for (index, enclosure) in enclosures.iter().enumerate() {
+            let [low, high] = enclosure.ends().unwrap();
+            let values = [high, narrow[index].to_rational().unwrap(), wide[index].to_rational().unwrap()];
+            for (value, digits) in values.into_iter().zip(digits) {
+                let error = decimal::to_f64(&(value - &low)).abs() / (1.0 + decimal::to_f64(&low).abs());
+                assert!(error < 10f64.powi(-digits), "{text}, entry {index} at d = {d}: off by {error:e}");
+            }
+        }
+    }
+}
+
+#[test]
+fn values_match_sixty_digit_references() {
+    // From mpmath.
+    let references = [
+        ("asin(0.3) + acos(-0.9) * tan(2)", "-5.57430096503325278437310784260521728461711113238649956650041"),
+        ("log(7) * exp(-3) + pi^0.3", "1.50664044070379091623359566211841494934620670878478440055167"),
+        ("expm([[1, 2], [2, -3]])[1, 2]", "2.19286026366494674337811621026735407675404464857442949866195"),
+        ("logm([[5, 2], [2, 3]])[2, 2]", "0.916575981374315199719844130163521831823198553265271565343167"),
+        ("sv([[1, 2, 3], [4, 5, 6]], 2)", "0.772869635673484291601397756720212361395546895428674276114765"),
+        (
+            "det([[1, 2, 0, 5], [3, pi, 1, 1], [0, 2, 2, 7], [1, 1, 9, 4]])",
+            "-99.2035224833365605000718199131676874728160109593818783633714",
+        ),
+        (
+            "eigvec([[1, -3], [-3, 2]], 1)[1]",
+            "-0.64637489613019575835840272602129591697797147268107981491007",
+        ),
+        ("complement([-1, 2, 2])[2, 1]", "0.666666666666666666666666666666666666666666666666666666666667"),
+    ];
+    for (text, reference) in references {
+        let [low, high] = evaluate(Rigorous { bits: 256 }, 2, text, &[]).unwrap()[0].ends().unwrap();
+        let reference = decimal::parse(reference).unwrap();
+        for end in [low, high] {
+            assert!(decimal::to_f64(&(end - &reference)).abs() < 1e-55, "{text}");
+        }
+    }
+}
+
+#[test]
+fn what_is_undefined_has_no_enclosure() {
+    let undefined = [
+        "1 / (0.1 + 0.2 - 0.3)",
+        "sqrt(-1e-999)",
+        "log(0)",
+        "0^-1",
+        "(-8)^(1/3)",
+        "asin(1.001)",
+        "angle([0, 0], [1, 0])",
+        "eigvec(eye(2), 1)",
+        "proj(diag([2, 1, 1]), 2)",
+        "inv([[1, 2], [2, 4]])",
+        "logm(diag([1, 0]))",
+        "sqrtm([[1, 1], [1, 1 - 1e-40]])",
+    ];
+    for text in undefined {
+        assert_eq!(evaluate(Rigorous { bits: 64 }, 2, text, &[]).unwrap_err(), Fault::Undefined, "{text}");
+    }
+    for text in ["tan(pi / 2)", "1 / (sqrt(2)^2 - 2)", "eigvec(eye(3) + outer(ones(3), ones(3)), 2)"] {
+        assert_eq!(evaluate(Rigorous { bits: 256 }, 2, text, &[]).unwrap_err(), Fault::Undecided, "{text}");
+    }
+}
+
+#[test]
+fn extreme_magnitudes_neither_hang_nor_mislead() {
+    let math = Rigorous { bits: 64 };
+    let sign = |text| evaluate(math, 2, text, &[]).ok().and_then(|value| math.sign(&value[0]));
+    assert_eq!(sign("exp(-1e9) + exp(1e9) - 1"), Some(Ordering::Greater));
+    assert_eq!(sign("log(exp(-1e9))"), Some(Ordering::Less));
+    assert_eq!(sign("eig([[exp(1e9), 1], [1, exp(-1e9)]], 1)"), Some(Ordering::Greater));
+    for text in ["exp(exp(100))", "sin(exp(1e9))", "sin(exp(-1e9))", "3^(10^18)", "atan(exp(1e9)) - pi / 2"] {
+        assert_eq!(sign(text), None, "{text}");
+    }
+}
+
+#[test]
+fn definiteness_is_exact() {
+    let classify = |entries: &[&str]| {
+        definiteness(&entries.iter().map(|text| decimal::parse(text).unwrap()).collect::<Vec<_>>())
+    };
+    assert_eq!(classify(&["0.01", "0.03", "0.03", "0.09"]), Definiteness::Semidefinite);
+    assert_eq!(classify(&["0.01", "0.03", "0.03", "0.09000000000000000000001"]), Definiteness::Definite);
+    assert_eq!(classify(&["0.01", "0.03", "0.03", "0.08999999999999999999999"]), Definiteness::Indefinite);
+    assert_eq!(classify(&["0", "1e-50", "1e-50", "1"]), Definiteness::Indefinite);
+    assert_eq!(classify(&["1", "1", "1", "1", "1", "1", "1", "1", "0.5"]), Definiteness::Indefinite);
+    assert_eq!(classify(&["4", "2", "2", "2", "1", "1", "2", "1", "3"]), Definiteness::Semidefinite);
+}
