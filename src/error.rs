@@ -88,6 +88,14 @@ impl Error {
         self
     }
 
+    /// Puts the name of a file before the cause.
+    #[cfg(feature = "cli")]
+    #[must_use]
+    pub(crate) fn prefixed(mut self, name: &str) -> Self {
+        self.0.message = format!("{name}: {}", self.0.message);
+        self
+    }
+
     /// Names the text that the span refers to, unless it is already named.
     #[must_use]
     pub(crate) fn within(mut self, source: &Arc<Source>) -> Self {

@@ -10,6 +10,16 @@ use crate::claim::{Claim, parse_claims};
 use crate::error::{Error, Result, Source};
 use crate::{eval, limits};
 
+/// What messages call the folder of the built-in claims.
+pub(crate) const CATALOGUE_FOLDER: &str = "<catalogue>";
+/// The name and the text of each file of `claims/`.
+pub(crate) const CATALOGUE: [(&str, &str); 4] = [
+    ("classical", include_str!("../claims/classical.claims")),
+    ("pca", include_str!("../claims/pca.claims")),
+    ("proofs", include_str!("../claims/proofs.claims")),
+    ("rate", include_str!("../claims/rate.claims")),
+];
+
 /// Reads the claims of one text.
 ///
 /// # Errors
@@ -72,13 +82,22 @@ impl Loader {
         Ok(())
     }
 
+    /// Reads the claims that ship with spikecheck.
+    ///
+    /// # Errors
+    /// If one has the name of a claim that was read before, or a constant was set to something unfit.
+    pub fn catalogue(&mut self) -> Result<()> {
+        CATALOGUE
+            .iter()
+            .try_for_each(|(stem, text)| self.text(&format!("{CATALOGUE_FOLDER}/{stem}.claims"), text))
+    }
+
     /// The claims, in the order that they were read.
     ///
     /// # Errors
     /// If no claim has a constant that was [`set`](Loader::set).
     pub fn finish(self) -> Result<Vec<Claim>> {
-        let constants =
-            || self.claims.iter().flat_map(|claim| &claim.constants).map(|constant| constant.name.as_str());
+        let constants = || self.claims.iter().flat_map(|claim| claim.constant_names());
         if let Some(name) = self.replacements.keys().find(|&name| !constants().any(|known| known == name)) {
             let error = Error::new(format!("no claim has a constant `{name}` to set"));
             return Err(error

@@ -1,3 +1,5 @@
 //! The `spikecheck` program.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    spikecheck::cli::main()
+}

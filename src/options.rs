@@ -5,6 +5,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use crate::certify::Witness;
+
 /// What a check may spend, and the chance of error that it may take.
 ///
 /// Work runs on the current rayon pool. Without `time`, the outcome depends only on the claim, `seed` and `alpha`.
@@ -16,13 +18,15 @@ pub struct Options {
     pub alpha: f64,
     /// A budget for each claim, in place of the default, which is a count.
     pub time: Option<Duration>,
+    /// Cases to try before any other.
+    pub witnesses: Vec<Witness>,
     /// Follows the work, and can stop it.
     pub monitor: Monitor,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { seed: 0, alpha: 1e-9, time: None, monitor: Monitor::default() }
+        Self { seed: 0, alpha: 1e-9, time: None, witnesses: Vec::new(), monitor: Monitor::default() }
     }
 }
 

@@ -4,9 +4,11 @@
 //! each enclosure.
 
 mod case;
+pub(crate) mod confidence;
 mod exact;
 mod interval;
 mod judge;
+pub(crate) mod proof;
 mod spectrum;
 #[cfg(test)]
 mod tests;

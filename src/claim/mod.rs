@@ -78,6 +78,10 @@ impl Claim {
         self.constants.iter().position(|constant| constant.name == name)
     }
 
+    pub(crate) fn constant_names(&self) -> impl Iterator<Item = &str> {
+        self.constants.iter().map(|constant| constant.name.as_str())
+    }
+
     /// The same claim with another value for one constant.
     pub(crate) fn with_constant(&self, index: usize, value: &Rational) -> Claim {
         let mut claim = self.clone();

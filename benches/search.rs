@@ -1,0 +1,3 @@
+//! The search on claims with known answers.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Proof certificates, checked in exact arithmetic.

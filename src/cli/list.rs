@@ -1,0 +1,35 @@
+//! `list`.
+
+use super::Exit;
+use super::args::Topic;
+use super::output::print;
+use crate::claim::{BUILTINS, Setting};
+use crate::error::Result;
+use crate::load::CATALOGUE;
+use crate::report::Page;
+
+pub fn run(topic: Option<Topic>) -> Result<Exit> {
+    let topics = topic.map_or(vec![Topic::Functions, Topic::Spiked, Topic::Sample], |topic| vec![topic]);
+    print(&topics.into_iter().map(listing).collect::<Vec<_>>().join("\n"))?;
+    Ok(Exit::Passed)
+}
+
+fn listing(topic: Topic) -> String {
+    let mut page = Page::new(true);
+    let mut setting = |setting: Setting| {
+        page.line(page.paint(Page::STRONG, format_args!("`use {}` stands for", setting.name())));
+        page.indented(|page| setting.text().lines().for_each(|line| page.line(line)));
+    };
+    match topic {
+        Topic::Spiked => setting(Setting::Spiked),
+        Topic::Sample => setting(Setting::Sample),
+        Topic::Functions => {
+            page.line(page.paint(Page::STRONG, "Functions"));
+            let rows: Vec<_> =
+                BUILTINS.iter().map(|builtin| vec![builtin.usage.into(), builtin.help.into()]).collect();
+            page.indented(|page| page.table(&rows));
+        }
+        Topic::Catalogue => return CATALOGUE.map(|(_, text)| text).join("\n"),
+    }
+    page.finish()
+}

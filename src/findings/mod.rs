@@ -1,0 +1,112 @@
+//! What testing one statement found: the data that the engines return and the reports show.
+
+mod numpy;
+mod sampling;
+mod sharp;
+
+use serde::Serialize;
+
+pub use sampling::*;
+pub use sharp::{Best, Sharp, SharpAtSize};
+
+use crate::certify::{Counterexample, Violation, Witness};
+use crate::claim::{Claim, Verdict};
+use crate::error::Result;
+
+/// The verdict on one statement, and the evidence for it.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Findings {
+    /// What the evidence shows.
+    pub verdict: Verdict,
+    /// The simplest counterexample that was found.
+    #[serde(flatten)]
+    pub refutation: Option<Refutation>,
+    /// The counterexample with the largest violation, if that is another one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub worst: Option<Refutation>,
+    /// What each case that the user brought says.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub brought: Vec<String>,
+    /// How a for-all statement was tested.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub search: Option<Search>,
+    /// How a statement about random draws was tested.
+    #[serde(flatten)]
+    pub sampling: Option<Sampling>,
+    /// The best value of a constant, if that was asked for and found.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sharp: Option<Sharp>,
+}
+
+impl Findings {
+    /// A verdict, with no evidence yet.
+    pub(crate) fn new(verdict: Verdict) -> Self {
+        Self {
+            verdict,
+            refutation: None,
+            worst: None,
+            brought: Vec::new(),
+            search: None,
+            sampling: None,
+            sharp: None,
+        }
+    }
+}
+
+/// A certified counterexample.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Refutation {
+    /// The value of each variable.
+    pub witness: Witness,
+    /// The comparison that is false there.
+    pub violation: Violation,
+    /// The witness as lines of Python that use numpy.
+    #[serde(skip)]
+    pub numpy: Vec<String>,
+}
+
+impl Refutation {
+    pub(crate) fn new(claim: &Claim, counterexample: &Counterexample) -> Result<Self> {
+        let witness = counterexample.case().to_witness(claim)?;
+        let numpy = numpy::assignments(claim, &witness);
+        Ok(Self { witness, violation: counterexample.violation().clone(), numpy })
+    }
+}
+
+/// How hard a for-all statement was tested, and how close it came to failing.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Search {
+    /// The cases that were evaluated.
+    pub cases: u64,
+    /// Those that met the hypotheses, with every needed value defined.
+    pub met: u64,
+    /// Those in which a needed value was undefined.
+    pub undefined: u64,
+    /// The cases were all that there are.
+    pub exhaustive: bool,
+    /// The least and the greatest value tried of each integer variable, as in `d in 2..12`.
+    pub ranges: Vec<String>,
+    /// The case that came closest to failing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub closest: Option<CloseCall>,
+    /// `margins[k]` counts the descents whose least margin was between `10^-(k+1)` and `10^-k`. The last
+    /// entry takes all that were smaller.
+    pub margins: Vec<u64>,
+}
+
+/// A case at which a comparison nearly fails. Its numbers are floating-point, and not certified.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct CloseCall {
+    /// The values of the integers and the members of sets, as in `d = 2, k = 1`.
+    pub at: String,
+    /// The side that is said to be smaller. For arrays, the size of the difference.
+    pub lower: f64,
+    /// The side that is said to be larger. For arrays, 0.
+    pub upper: f64,
+    /// `upper - lower`, relative to the size of the sides or of their terms; 0 if it is within rounding.
+    pub margin: f64,
+}

@@ -1,0 +1,16 @@
+//! Outcomes as people and programs read them.
+
+mod cells;
+#[cfg(feature = "cli")]
+pub(crate) mod html;
+#[cfg(feature = "cli")]
+pub(crate) mod junit;
+mod page;
+mod proof;
+#[cfg(feature = "cli")]
+pub(crate) mod simulation;
+mod text;
+
+pub(crate) use page::Page;
+#[cfg(feature = "cli")]
+pub(crate) use {page::printable, text::summary};

@@ -1,0 +1,189 @@
+//! An outcome as text.
+
+use std::fmt;
+
+use super::page::{counted, grouped, printable};
+use super::{Page, cells, proof};
+use crate::check::Outcome;
+use crate::claim::Verdict;
+use crate::decimal::format_f64;
+use crate::findings::{Best, CloseCall, Findings, Refutation, Search, Sharp};
+
+/// A worst violation is described without its witness if that takes more lines than this.
+const WORST_LINES: usize = 12;
+
+/// The verdict and its evidence, as the program prints them.
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let mut page = Page::new(false);
+        self.write(&mut page);
+        f.write_str(&page.finish())
+    }
+}
+
+impl Outcome {
+    pub(crate) fn write(&self, page: &mut Page) {
+        let Findings { verdict, sharp, .. } = &self.findings;
+        let word = match sharp {
+            Some(sharp) => page
+                .paint(Page::GOOD, format_args!("{:9}", if sharp.unbounded { "unbounded" } else { "sharp" })),
+            None => page.verdict(*verdict, self.passed),
+        };
+        let remark = match self.expected {
+            _ if sharp.is_some() => String::new(),
+            Some(expected) if !verdict.meets(expected) => {
+                page.paint(Page::BAD, format_args!("  (expected {expected})"))
+            }
+            Some(Verdict::Refuted | Verdict::Vacuous) => "  (as expected)".to_owned(),
+            _ => String::new(),
+        };
+        let title =
+            self.title.as_ref().map(|title| format!("  {}", page.paint(Page::FAINT, printable(title))));
+        page.line(format_args!(
+            "{word} {}{remark}{}",
+            page.paint(Page::STRONG, printable(&self.name)),
+            title.unwrap_or_default()
+        ));
+        page.indented(|page| {
+            if let Some(sharp) = sharp {
+                write_sharp(page, sharp);
+            }
+            write_findings(page, &self.findings);
+            proof::write(page, self);
+        });
+    }
+}
+
+/// The evidence for one statement.
+pub(super) fn write_findings(page: &mut Page, findings: &Findings) {
+    for remark in &findings.brought {
+        page.line(remark);
+    }
+    if let Some(refutation) = &findings.refutation {
+        write_refutation(page, "counterexample", refutation);
+    }
+    match &findings.worst {
+        Some(worst) if worst.numpy.len() <= WORST_LINES => {
+            write_refutation(page, "worst violation found", worst)
+        }
+        Some(worst) => {
+            page.line("worst violation found (the JSON report has its witness):");
+            page.indented(|page| write_sides(page, worst));
+        }
+        None => {}
+    }
+    if let Some(search) = findings.search.as_ref().filter(|_| findings.refutation.is_none()) {
+        write_search(page, search);
+    }
+    if let Some(sampling) = &findings.sampling {
+        cells::write(page, findings, sampling);
+    }
+}
+
+fn write_refutation(page: &mut Page, heading: &str, refutation: &Refutation) {
+    page.line(format_args!("{heading}, checked in {}-bit intervals:", refutation.violation.bits));
+    page.indented(|page| {
+        refutation.numpy.iter().for_each(|line| page.line(line));
+        write_sides(page, refutation);
+    });
+}
+
+/// As comments, so that they paste into Python with the witness.
+fn write_sides(page: &mut Page, Refutation { violation, .. }: &Refutation) {
+    let sides = [&violation.left, &violation.right].into_iter().filter(|side| side.text != side.value);
+    let mut rows: Vec<_> =
+        sides.map(|side| vec![format!("# {}", side.text), format!("= {}", side.value)]).collect();
+    if rows.len() < 2 || violation.left.value == violation.right.value {
+        rows.iter_mut()
+            .take(1)
+            .for_each(|row| row.push(format!("is not {} {}", violation.claimed, violation.right.value)));
+    }
+    page.table(&rows);
+}
+
+fn write_search(page: &mut Page, search: &Search) {
+    let all = if search.exhaustive { "all " } else { "" };
+    let ranges =
+        if search.ranges.is_empty() { String::new() } else { format!(" with {}", search.ranges.join(", ")) };
+    let undefined = match search.undefined {
+        0 => String::new(),
+        count => format!(", {} had an undefined value", grouped(count)),
+    };
+    let met = grouped(search.met);
+    page.line(format_args!(
+        "tried {all}{}{ranges}; {met} met the hypotheses{undefined}",
+        counted(search.cases, "case")
+    ));
+    if let Some(closest) = &search.closest {
+        page.line(format_args!("closest call: {}", close_call(closest)));
+    }
+}
+
+fn close_call(CloseCall { at, lower, upper, margin }: &CloseCall) -> String {
+    let at = if at.is_empty() { String::new() } else { format!(", at {at}") };
+    if *margin <= 0.0 {
+        return format!("the sides agree to rounding{at}");
+    }
+    let digits = (2.0 - margin.log10()).clamp(4.0, 16.0) as u32;
+    let [lower, upper] = [lower, upper].map(|&side| format_f64(side, digits));
+    format!("{lower} against {upper}, a relative margin of {}{at}", format_f64(*margin, 2))
+}
+
+fn write_sharp(page: &mut Page, sharp: &Sharp) {
+    let Sharp { constant, value, .. } = sharp;
+    let (end, beyond) = match sharp.best {
+        Best::Least => ("least", "above"),
+        Best::Greatest => ("greatest", "below"),
+    };
+    if sharp.unbounded {
+        page.line(format_args!(
+            "no value of {constant} appears to work: the claim is refuted even at {constant} = {value}"
+        ));
+    } else {
+        let value = page.paint(Page::STRONG, value);
+        page.line(format_args!(
+            "the {end} {constant} that works lies {beyond} {value}, where the claim is still refuted"
+        ));
+    }
+    if let Some(guess) = &sharp.guess {
+        page.line(format_args!("guess: {constant} = {}", page.paint(Page::STRONG, guess)));
+    }
+    if sharp.by_size.len() > 1 {
+        page.line("best found at each size:");
+        let rows: Vec<_> =
+            sharp.by_size.iter().map(|row| vec![row.at.clone(), format_f64(row.value, 8)]).collect();
+        page.indented(|page| page.table(&rows));
+    }
+}
+
+/// The last line of a run, as in `3 claims: 2 held, 1 refuted; 1 failed: weyl`.
+#[cfg(feature = "cli")]
+pub(crate) fn summary(page: &mut Page, report: &crate::check::Report, wanted: usize) {
+    let outcomes = &report.claims;
+    if report.interrupted {
+        page.line(format_args!(
+            "interrupted, with {} of {} decided",
+            outcomes.len(),
+            counted(wanted as u64, "claim")
+        ));
+    }
+    if wanted < 2 || outcomes.is_empty() {
+        return;
+    }
+    let word = |outcome: &Outcome| match outcome.findings.sharp {
+        Some(_) => "sharpened",
+        None => outcome.findings.verdict.word(),
+    };
+    let words = ["sharpened"].into_iter().chain(Verdict::ALL.map(Verdict::word));
+    let counts = words.map(|this| (outcomes.iter().filter(|outcome| word(outcome) == this).count(), this));
+    let counts: Vec<String> =
+        counts.filter(|&(count, _)| count > 0).map(|(count, word)| format!("{count} {word}")).collect();
+    let failed: Vec<String> =
+        outcomes.iter().filter(|outcome| !outcome.passed).map(|outcome| printable(&outcome.name)).collect();
+    let result = match failed.len() {
+        0 if outcomes.len() < wanted => format!("{} not checked", wanted - outcomes.len()),
+        0 => page.paint(Page::GOOD, "all passed"),
+        count => page.paint(Page::BAD, format_args!("{count} failed: {}", failed.join(", "))),
+    };
+    page.line(format_args!("{}: {}; {result}", counted(outcomes.len() as u64, "claim"), counts.join(", ")));
+}

@@ -1,0 +1,3 @@
+//! Every claim of `claims/`, as a test of its own.
+
+fn main() {}
