@@ -1,8 +1,189 @@
 //! What the trials of a statement about random draws found.
 
+use std::fmt;
+
 use serde::Serialize;
+use serde_json::{Map, Value};
+
+use crate::claim::Verdict;
 
 /// How a statement about random draws was tested.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
-pub struct Sampling {}
+pub struct Sampling {
+    /// The cells that were tested, with the one that is nearest to failing, or furthest past it, first.
+    pub cells: Vec<TestedCell>,
+    /// How the cells were found, unless they are all that the claim has.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub explored: Option<Exploration>,
+    /// What the figures alone do not say, such as why a cell was left undecided.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub remarks: Vec<String>,
+}
+
+/// A search of ranges for their weakest cells. Its trials count towards no bound.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Exploration {
+    /// The cells that met the hypotheses and were tried.
+    pub cells: u64,
+    /// The trials in all of them.
+    pub trials: u64,
+    /// The least and the greatest value tried of each variable with a range, as in `d in 2..100`.
+    pub ranges: Vec<String>,
+}
+
+/// The evidence on the chance of failure in one cell.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct TestedCell {
+    /// The cell.
+    pub at: At,
+    /// `refuted` if `lower > allowed`, `confirmed` if `upper <= allowed`, and `held` if neither is shown.
+    pub verdict: Verdict,
+    /// The trials that were drawn from the model itself.
+    pub trials: u64,
+    /// Those that clearly failed.
+    pub failures: u64,
+    /// Those that were undefined or too close to call. They count in `upper`, and not in `lower`.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub doubtful: u64,
+    /// Those that did not meet a `given` on random quantities, and so did not fail.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub unmet: u64,
+    /// A lower confidence bound on the chance of failure, from `trials` or from `weighted`.
+    pub lower: f64,
+    /// An upper confidence bound on it, from `trials` alone.
+    pub upper: f64,
+    /// The chance of failure that the claim allows.
+    pub allowed: f64,
+    /// The chance of failure as importance sampling estimates it, from further trials.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub weighted: Option<Weighted>,
+}
+
+/// An estimate of a small probability by importance sampling.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Weighted {
+    /// The mean weight of the event. It is unbiased, and is no bound.
+    pub estimate: f64,
+    /// Its standard error.
+    pub se: f64,
+    /// The trials that were drawn from the tilted law.
+    pub trials: u64,
+    /// Those in which the event happened.
+    pub hits: u64,
+    /// The effective sample size of the hits: `sum(w)^2 / sum(w^2)`.
+    pub effective: f64,
+}
+
+/// A cell: the value of each parameter, as a number or as the name of a law.
+///
+/// It always has `d`, `n` and `nu`. It displays as `d = 16, n = 100, nu = 4`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct At(pub Map<String, Value>);
+
+impl At {
+    /// The value of a parameter that is a number.
+    pub fn number(&self, name: &str) -> Option<f64> {
+        self.0.get(name)?.as_f64()
+    }
+
+    /// Each name with its value, as a claim would write it.
+    pub fn written(&self) -> impl Iterator<Item = (&str, String)> {
+        let written = |value: &Value| match value {
+            Value::String(name) => name.clone(),
+            _ => value.as_f64().map_or_else(|| value.to_string(), |x| crate::decimal::format_f64(x, 17)),
+        };
+        self.0.iter().map(move |(name, value)| (name.as_str(), written(value)))
+    }
+}
+
+impl fmt::Display for At {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let parts: Vec<String> = self.written().map(|(name, value)| format!("{name} = {value}")).collect();
+        f.pad(&parts.join(", "))
+    }
+}
+
+/// Means and probabilities over a grid of cells. As JSON, it is the output of `simulate`.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Simulation {
+    /// The version of the format.
+    pub version: u32,
+    /// The seed of the run.
+    pub seed: u64,
+    /// The run was stopped, or ran out of time, so some cells have fewer trials or are left out.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub interrupted: bool,
+    /// The cells, with `d` varying slowest, then `n`, `nu` and the laws.
+    pub cells: Vec<SimulatedCell>,
+}
+
+/// What the trials of one cell measured.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct SimulatedCell {
+    /// The cell.
+    pub at: At,
+    /// The trials behind each estimate.
+    pub trials: u64,
+    /// An estimate for each expression or relation, in the order asked for. In JSON it is keyed by the text.
+    #[serde(serialize_with = "by_text")]
+    pub of: Vec<Estimate>,
+}
+
+/// The mean of an expression, or the probability of a relation.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Estimate {
+    /// The expression or relation, as it was written.
+    #[serde(skip)]
+    pub text: String,
+    /// The estimate. It is NaN, and `null` in JSON, if no trial had a value.
+    #[serde(flatten)]
+    pub value: Statistic,
+    /// Its standard error.
+    pub se: f64,
+    /// What theory says that it tends to as `d` and `n` grow in proportion, if the expression has such a limit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub limit: Option<f64>,
+    /// The trials that were undefined or too close to call. A mean leaves them out; in a probability they
+    /// count as false.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub doubtful: u64,
+    /// If no plain trial met the relation, a probability that it is below, with confidence `1 - alpha`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub below: Option<f64>,
+    /// If importance sampling was used, what it found for the relation or its negation, whichever is rare.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub weighted: Option<Weighted>,
+}
+
+/// The number that an [`Estimate`] is of.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Statistic {
+    /// Of an expression.
+    Mean(f64),
+    /// Of a relation.
+    Probability(f64),
+}
+
+impl Statistic {
+    /// The mean or the probability.
+    pub fn get(self) -> f64 {
+        let (Self::Mean(value) | Self::Probability(value)) = self;
+        value
+    }
+}
+
+fn by_text<S: serde::Serializer>(estimates: &[Estimate], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(estimates.iter().map(|estimate| (&estimate.text, estimate)))
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
+}
