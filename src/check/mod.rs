@@ -6,6 +6,8 @@ mod verify;
 pub use outcome::*;
 pub use verify::*;
 
+pub use crate::certify::proof::Certificate;
+
 use crate::claim::{Claim, Setting, Statement, Verdict};
 use crate::error::Result;
 use crate::findings::Findings;

@@ -2,11 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
+use crate::certify::Witness;
+use crate::certify::proof::Certificate;
 use crate::claim::{Claim, Verdict};
 use crate::findings::Findings;
 use crate::options::Options;
+
+/// The version of the format that is written, and the newest that is read.
+pub(super) const VERSION: u32 = 1;
 
 /// The outcomes of one run.
 #[derive(Clone, Debug, Serialize)]
@@ -28,7 +33,13 @@ pub struct Report {
 impl Report {
     /// A report of no claims yet.
     pub fn new(options: &Options) -> Self {
-        Self { version: 1, seed: options.seed, alpha: options.alpha, interrupted: false, claims: Vec::new() }
+        Self {
+            version: VERSION,
+            seed: options.seed,
+            alpha: options.alpha,
+            interrupted: false,
+            claims: Vec::new(),
+        }
     }
 }
 
@@ -49,9 +60,9 @@ pub struct Outcome {
     pub source: String,
     /// Its conclusion, without `show`.
     pub shows: String,
-    /// The constants in force, each as an expression.
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub constants: BTreeMap<String, String>,
+    /// The constants in force.
+    #[serde(flatten)]
+    pub constants: Constants,
     /// The verdict after `expect`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub expected: Option<Verdict>,
@@ -60,6 +71,19 @@ pub struct Outcome {
     /// The verdict on the conclusion, and its evidence.
     #[serde(flatten)]
     pub findings: Findings,
+    /// The lines of its proof.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub steps: Vec<Step>,
+    /// Whether the conclusion was derived, whatever the verdicts on the steps and cited claims that it was
+    /// derived from. `None` if the claim has neither, and was not derived.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub follows: Option<bool>,
+    /// How the conclusion was derived.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub proof: Option<Derivation>,
+    /// The claims that it cites, directly or not, each after those that it cites itself.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub cited: Vec<Cited>,
 }
 
 impl Outcome {
@@ -71,10 +95,101 @@ impl Outcome {
             line: claim.line,
             source: claim.text().to_owned(),
             shows: claim.conclusion.text.clone(),
-            constants: claim.constants.iter().map(|it| (it.name.clone(), it.text.clone())).collect(),
+            constants: Constants::of(claim),
             expected: claim.expected,
             passed,
             findings,
+            steps: Vec::new(),
+            follows: None,
+            proof: None,
+            cited: Vec::new(),
+        }
+    }
+}
+
+/// The constants of a claim, as they were when it was checked.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Constants {
+    /// The value of each, as an expression.
+    #[serde(rename = "constants", skip_serializing_if = "BTreeMap::is_empty")]
+    pub values: BTreeMap<String, String>,
+    /// Those whose value was set from outside the claim's text.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub set: Vec<String>,
+}
+
+impl Constants {
+    fn of(claim: &Claim) -> Self {
+        let constants = || claim.constants.iter();
+        Self {
+            values: constants().map(|it| (it.name.clone(), it.text.clone())).collect(),
+            set: constants().filter(|it| it.replaced).map(|it| it.name.clone()).collect(),
+        }
+    }
+}
+
+/// What was found about one statement of a proof.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Step {
+    /// Its line in the file.
+    pub line: usize,
+    /// The statement, without its keyword.
+    pub text: String,
+    /// The verdict, and its evidence.
+    #[serde(flatten)]
+    pub findings: Findings,
+    /// How it was derived from what comes before it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub proof: Option<Derivation>,
+}
+
+/// A derivation that was checked in exact arithmetic. It proves its statement if all that it uses is proved.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Derivation {
+    /// The steps that it uses, counted from 1.
+    pub steps: Vec<usize>,
+    /// The cited claims that it uses.
+    pub cites: Vec<String>,
+    /// The facts that it uses, by their names in `docs/proofs.md`.
+    pub facts: Vec<String>,
+    /// A certified case that meets the hypotheses. Only a proved statement has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub case: Option<Witness>,
+    /// What [`verify`](super::verify) checks again.
+    pub certificate: Certificate,
+}
+
+/// A claim that another one cites.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Cited {
+    /// The claim's name.
+    pub name: String,
+    /// Its text.
+    pub source: String,
+    /// The constants in force.
+    #[serde(flatten)]
+    pub constants: Constants,
+    /// What was found about its conclusion. `sharpen` does not check cited claims.
+    #[serde(flatten)]
+    pub conclusion: Option<Step>,
+    /// The lines of its proof.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub steps: Vec<Step>,
+}
+
+impl Cited {
+    pub(super) fn new(claim: &Claim, mut statements: Vec<Step>) -> Self {
+        Self {
+            name: claim.name.clone(),
+            source: claim.text().to_owned(),
+            constants: Constants::of(claim),
+            conclusion: statements.pop(),
+            steps: statements,
         }
     }
 }

@@ -1,1 +1,5 @@
 //! Proof certificates, checked in exact arithmetic.
+
+mod certificate;
+
+pub use certificate::Certificate;

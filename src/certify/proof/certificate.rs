@@ -1,0 +1,56 @@
+//! The stored form of a derivation. `docs/proofs.md` describes it for readers.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+/// A derivation, as lines that each say `p > 0`, `p >= 0` or `p == 0` of a polynomial in a claim's terms.
+///
+/// It holds no such statement itself: the checker works each out from the rule that the line names.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Certificate {
+    /// Each refers to earlier ones by their positions, from 0.
+    pub(crate) lines: Vec<Line>,
+    /// The lines that say what was to be shown, and that its terms are defined.
+    pub(crate) shows: Vec<usize>,
+    /// The lines that say that the statement's probability is covered.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) covers: Vec<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Line {
+    /// One of the comparisons of a premise. The lines in `needs` meet all that the premise requires.
+    Use {
+        #[serde(flatten)]
+        premise: Premise,
+        part: usize,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        needs: Vec<usize>,
+    },
+    /// A comparison, assumed until it is discharged.
+    Suppose(String),
+    /// A sum of products of lines, each with a multiplier: a positive number, or anything for an equation.
+    Sum(Vec<(String, Vec<usize>)>),
+    /// The opposite of the line `supposed`, since the line `absurd` is a false statement about numbers.
+    Discharge { supposed: usize, absurd: usize },
+}
+
+/// Something that a derivation may start from. Positions count from 0.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Premise {
+    /// The domain of the variable with this name.
+    Domain(String),
+    /// A hypothesis.
+    Given(usize),
+    /// An earlier step.
+    Step(usize),
+    /// A cited claim, with an expression for each of its variables.
+    Cite(String, BTreeMap<String, String>),
+    /// A fact, with an expression for each of its variables.
+    Fact(String, BTreeMap<String, String>),
+    /// A relation between constants, which interval arithmetic shows to be true.
+    Numeric(String),
+}
