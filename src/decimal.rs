@@ -113,6 +113,15 @@ pub(crate) fn format(value: &Rational) -> String {
     format!("{sign}{body}")
 }
 
+/// [`format`], with zeros added up to `digits` significant digits.
+pub(crate) fn format_padded(value: &Rational, digits: usize) -> String {
+    let text = format(value);
+    let (mantissa, exponent) = text.split_at(text.find('e').unwrap_or(text.len()));
+    let shown = mantissa.trim_start_matches(['-', '0', '.']).replace('.', "").len();
+    let point = if shown < digits && !mantissa.contains('.') { "." } else { "" };
+    format!("{mantissa}{point}{}{exponent}", "0".repeat(digits.saturating_sub(shown)))
+}
+
 /// Writes a measured `value` to `digits` significant digits.
 pub(crate) fn format_f64(value: f64, digits: u32) -> String {
     from_f64(value).map_or_else(|| value.to_string(), |exact| format(&round_to_digits(&exact, digits)))

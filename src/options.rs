@@ -92,6 +92,11 @@ impl Budget {
         if self.monitor.is_stopped() { f64::INFINITY } else { spent }
     }
 
+    /// Whether the budget is a time, and not a count.
+    pub fn is_timed(&self) -> bool {
+        self.clock.is_some()
+    }
+
     /// Whether the time is up or a stop was asked for. Cheap enough for an inner loop.
     pub fn is_cut_short(&self) -> bool {
         self.monitor.is_stopped() || self.clock.is_some_and(|(start, time)| start.elapsed() >= time)

@@ -9,6 +9,7 @@ mod formats;
 #[cfg(feature = "cli")]
 mod inputs;
 mod kernels;
+mod known;
 mod language;
 mod model;
 mod proofs;

@@ -48,6 +48,10 @@ impl Counterexample {
         &self.case
     }
 
+    pub fn admissible(&self) -> Admissible {
+        Admissible(self.case.clone())
+    }
+
     pub fn violation(&self) -> &Violation {
         &self.violation
     }
@@ -147,7 +151,7 @@ impl<'a> Trial<'a> {
             return Ok(Err("the integers break a hypothesis".to_owned()));
         }
         let (mut variables, mut conditions) = (Vec::new(), Vec::new());
-        for &index in claim.order.iter().filter(|&&index| !claim.variables[index].domain.is_discrete()) {
+        for index in claim.continuous() {
             let shape = lowering.shape(index)?;
             if case.entries[index].len() != shape.len() || !is_member(&lowering, index, &case.entries[index])
             {

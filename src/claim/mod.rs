@@ -68,6 +68,11 @@ impl Claim {
         self.source.slice(self.span)
     }
 
+    /// The verdict after `expect`, if the claim has one.
+    pub fn expected(&self) -> Option<Verdict> {
+        self.expected
+    }
+
     /// The index of the variable called `name`.
     pub(crate) fn variable(&self, name: &str) -> Option<usize> {
         self.variables.iter().position(|variable| variable.name == name)
@@ -89,6 +94,24 @@ impl Claim {
         claim.constants[index].text = crate::decimal::format(value);
         claim.constants[index].replaced = true;
         claim
+    }
+
+    /// The indices of the variables that range over reals, each after those that its domain depends on.
+    pub(crate) fn continuous(&self) -> impl Iterator<Item = usize> {
+        self.order.iter().copied().filter(|&index| !self.variables[index].domain.is_discrete())
+    }
+
+    pub(crate) fn has_endless_range(&self) -> bool {
+        self.variables.iter().any(|variable| matches!(variable.domain, Domain::Integers { high: None, .. }))
+    }
+
+    /// Whether the value of any of `roots` is built from `term`, if only through the value of a constant.
+    pub(crate) fn reads(&self, roots: impl IntoIterator<Item = TermId>, term: TermId) -> bool {
+        self.graph.reachable(roots, |_| false).into_iter().any(|id| match self.graph[id] {
+            _ if id == term => true,
+            Term::Constant(index) => self.reads([self.constants[index].value], term),
+            _ => false,
+        })
     }
 
     /// The steps, then the conclusion.

@@ -1,7 +1,7 @@
 //! The values of the discrete variables.
 
 use super::Lowering;
-use crate::claim::{Claim, Domain};
+use crate::claim::{Claim, Domain, Function, Kind, Term, Variable};
 use crate::error::Result;
 
 /// For each variable that is discrete, its value if it has one: the integer, or the index of a member of its set.
@@ -51,17 +51,27 @@ impl Lowering<'_> {
         let comparisons = self.claim.hypotheses.iter().flat_map(|relation| &relation.comparisons);
         let mut scratch = Lowering::at(self.claim, &self.assignment);
         comparisons.into_iter().any(|comparison| {
-            let Ok(test) = scratch.comparison(comparison) else { return false };
-            let values = scratch.tape.exact(test.lower).zip(scratch.tape.exact(test.upper));
-            values.is_some_and(|(lower, upper)| if test.strict { lower >= upper } else { lower > upper })
+            scratch.comparison(comparison).is_ok_and(|test| scratch.tape.decides(&test) == Some(false))
         })
     }
 }
 
 impl Claim {
+    /// The scalar values of `assignment`, as in `d = 3, k = 1`.
+    pub(crate) fn describe(&self, assignment: &Assignment) -> String {
+        let written = |(variable, choice): (&Variable, &Option<i64>)| {
+            let value = match (&variable.domain, (*choice)?) {
+                (Domain::Set(members), _) if self.graph.kind(members[0].term) != Kind::Scalar => return None,
+                (Domain::Set(members), member) => members[member as usize].text.clone(),
+                (_, value) => value.to_string(),
+            };
+            Some(format!("{} = {value}", variable.name))
+        };
+        self.variables.iter().zip(assignment).filter_map(written).collect::<Vec<_>>().join(", ")
+    }
+
     /// Whether the cost of a case grows with `variable`: it sets the size of an array or the length of a fold.
     pub(crate) fn sets_a_size(&self, variable: usize) -> bool {
-        use crate::claim::{Function, Term};
         let arrays =
             self.variables.iter().filter(|each| !each.random && matches!(each.domain, Domain::Array { .. }));
         let mut sizes: Vec<_> = arrays.flat_map(|each| each.domain.terms()).collect();

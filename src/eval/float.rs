@@ -14,6 +14,8 @@ pub(crate) trait Real: Approximate + Copy + AddAssign + Send + Sync {
     type Workspace: Default + Send;
     /// The relative error of one operation.
     const EPSILON: f64;
+    /// Roughly the time of one operation, against `f64`.
+    const COST: f64;
     const PI: Self;
 
     fn of(value: f64) -> Self;
@@ -56,6 +58,7 @@ impl Approximate for f64 {
 impl Real for f64 {
     type Workspace = SymmetricEigen;
     const EPSILON: f64 = f64::EPSILON;
+    const COST: f64 = 1.0;
     const PI: Self = std::f64::consts::PI;
 
     fn of(value: f64) -> Self {

@@ -16,6 +16,14 @@ pub(crate) struct Test {
     pub sides: [Slot; 2],
 }
 
+impl Tape {
+    /// Whether `test` holds, if both its sides are numbers known already.
+    pub fn decides(&self, test: &Test) -> Option<bool> {
+        let (lower, upper) = self.exact(test.lower).zip(self.exact(test.upper))?;
+        Some(if test.strict { lower < upper } else { lower <= upper })
+    }
+}
+
 /// Lowers the terms of one claim, as they are asked for, to one tape.
 ///
 /// Each variable that a term reads must first get a value, from [`Lowering::choose`] or [`Lowering::bind`].
@@ -404,18 +412,8 @@ impl<'a> Lowering<'a> {
 
     /// An error that names the values of the discrete variables, since sizes depend on them.
     pub fn error(&self, span: Option<Span>, message: impl Into<String>) -> Error {
-        let written = |(index, variable): (usize, &crate::claim::Variable)| {
-            let value = match (&variable.domain, self.assignment[index]?) {
-                (Domain::Set(members), _) if self.claim.graph.kind(members[0].term) != Kind::Scalar => {
-                    return None;
-                }
-                (Domain::Set(members), member) => members[member as usize].text.clone(),
-                (_, value) => value.to_string(),
-            };
-            Some(format!("{} = {value}", variable.name))
-        };
-        let values: Vec<String> = self.claim.variables.iter().enumerate().filter_map(written).collect();
-        let at = if values.is_empty() { String::new() } else { format!(" (at {})", values.join(", ")) };
+        let values = self.claim.describe(&self.assignment);
+        let at = if values.is_empty() { values } else { format!(" (at {values})") };
         self.claim.error(span, message.into() + &at)
     }
 }

@@ -131,6 +131,25 @@ impl<A: Arithmetic> Machine<A> {
         self.steps = steps;
     }
 
+    /// `input` and all that depends on it, in order, for [`Machine::rerun`].
+    pub fn dependents(&self, input: Slot) -> Vec<Slot> {
+        let mut dependents = vec![input];
+        for step in &self.steps {
+            if step.op.operands().any(|operand| dependents.binary_search(&operand).is_ok()) {
+                dependents.push(step.slot);
+            }
+        }
+        dependents
+    }
+
+    /// Runs only the `dependents` of an input that alone has changed.
+    pub fn rerun(&mut self, dependents: &[Slot]) {
+        let steps = std::mem::take(&mut self.steps);
+        let position = |slot| steps.binary_search_by_key(slot, |step| step.slot).ok();
+        dependents.iter().filter_map(position).for_each(|index| self.attempt(&steps[index]));
+        self.steps = steps;
+    }
+
     /// The entries of an output, or of anything that an output needs.
     pub fn value(&self, slot: Slot) -> Result<&[A::Number], Fault> {
         self.faults[slot.0].map_or_else(|| Ok(&self.values[self.places[slot.0].clone()]), Err)

@@ -23,6 +23,6 @@ pub(crate) use float::{Float, Real};
 pub(crate) use jacobi::{Approximate, jacobi};
 pub(crate) use lower::{Lowering, Test};
 pub(crate) use machine::Machine;
-pub(crate) use probe::probe;
+pub(crate) use probe::{constant_value, probe};
 pub(crate) use tape::{Elementary, Op, Pattern, Shape, Slot, Spectral, Tape, Zip};
 pub(crate) use wide::Wide;

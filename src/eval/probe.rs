@@ -93,9 +93,10 @@ fn check_requirements(claim: &Claim) -> Result<()> {
     Ok(())
 }
 
-fn constant_value(claim: &Claim, term: TermId) -> Option<f64> {
+/// The value of a scalar that depends on no variable.
+pub(crate) fn constant_value(claim: &Claim, term: TermId) -> Option<f64> {
     let mut lowering = Lowering::new(claim);
-    let slot = lowering.term(term).ok()?;
+    let slot = lowering.term(term).ok().filter(|&slot| lowering.tape.shape(slot) == Shape::SCALAR)?;
     Machine::new(Float::<f64>::default(), &lowering.tape, [slot]).ok()?.scalar(slot).ok().copied()
 }
 

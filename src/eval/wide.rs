@@ -19,6 +19,7 @@ impl Approximate for Wide {
 impl Real for Wide {
     type Workspace = ();
     const EPSILON: f64 = 1e-31;
+    const COST: f64 = 15.0;
     const PI: Self = qd::Quad(std::f64::consts::PI, 1.224_646_799_147_353_2e-16);
 
     fn of(value: f64) -> Self {

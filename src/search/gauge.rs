@@ -1,0 +1,155 @@
+//! How far a comparison is from failing, on a scale that does not depend on units.
+
+use crate::eval::{Elementary, Fault, Float, Machine, Op, Real, Shape, Slot, Tape, Test, Zip};
+
+/// What the difference of two sides is measured against. No one choice suits every claim: each makes
+/// some trivial equality attractive, so the search tries them all.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Yardstick {
+    /// The logarithm of their ratio, while they have one sign.
+    Ratio,
+    /// The size of their terms, looking this many sums and products deep into arrays.
+    Terms(u32),
+    Absolute,
+}
+
+/// A test with its yardstick.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Gauge {
+    pub test: Test,
+    by_ratio: bool,
+    scale: Slot,
+}
+
+/// A gauge at one point.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Excess {
+    /// Positive where the test fails.
+    pub value: f64,
+    /// `lower - upper`, before scaling.
+    pub difference: f64,
+    /// The derivative of `value` by the lower side, the upper side and the scale.
+    pub slopes: [(Slot, f64); 3],
+}
+
+impl Gauge {
+    pub fn new(tape: &mut Tape, test: Test, yardstick: Yardstick) -> Self {
+        let scale = match yardstick {
+            Yardstick::Absolute => tape.number(1),
+            Yardstick::Ratio => Magnitude::of(tape, test, u32::from(Self::is_one_sided(tape, test))),
+            Yardstick::Terms(depth) => Magnitude::of(tape, test, depth),
+        };
+        Self { test, by_ratio: yardstick == Yardstick::Ratio, scale }
+    }
+
+    /// Whether one side is the number 0, so that a ratio says nothing.
+    pub fn is_one_sided(tape: &Tape, test: Test) -> bool {
+        [test.lower, test.upper].iter().any(|&side| tape.exact(side).is_some_and(|value| value.is_zero()))
+    }
+
+    /// The gauge of the opposite comparison.
+    pub fn reversed(self) -> Self {
+        let Test { lower, upper, strict, sides } = self.test;
+        Self { test: Test { lower: upper, upper: lower, strict: !strict, sides }, ..self }
+    }
+
+    pub fn slots(&self) -> [Slot; 3] {
+        [self.test.lower, self.test.upper, self.scale]
+    }
+
+    /// The lower and the upper side.
+    pub fn sides<T: Real>(&self, machine: &Machine<Float<T>>) -> Result<[f64; 2], Fault> {
+        Ok([machine.scalar(self.test.lower)?.to_f64(), machine.scalar(self.test.upper)?.to_f64()])
+    }
+
+    /// The excess against the scale, which is between -1 and 1 unless the yardstick is absolute.
+    pub fn scaled<T: Real>(&self, machine: &Machine<Float<T>>) -> Result<Excess, Fault> {
+        let [lower, upper, scale] = self.slots();
+        let difference = (*machine.scalar(lower)? - *machine.scalar(upper)?).to_f64();
+        let size = machine.scalar(scale)?.to_f64().max(f64::MIN_POSITIVE);
+        let value = difference / size;
+        let slopes = [(lower, 1.0 / size), (upper, -1.0 / size), (scale, -value / size)];
+        (value.is_finite() && size.is_finite())
+            .then_some(Excess { value, difference, slopes })
+            .ok_or(Fault::Undecided)
+    }
+
+    /// The excess by the gauge's yardstick.
+    pub fn excess<T: Real>(&self, machine: &Machine<Float<T>>) -> Result<Excess, Fault> {
+        let scaled = self.scaled(machine)?;
+        let [lower, upper, scale] = self.slots();
+        let [a, b] = self.sides(machine)?;
+        if !(self.by_ratio && (a / b).is_normal() && a / b > 0.0) {
+            return Ok(scaled);
+        }
+        let relative = scaled.difference / b;
+        let value = b.signum() * if relative.abs() < 0.5 { relative.ln_1p() } else { (a / b).ln() };
+        Ok(Excess {
+            value,
+            slopes: [(lower, 1.0 / a.abs()), (upper, -1.0 / b.abs()), (scale, 0.0)],
+            ..scaled
+        })
+    }
+}
+
+/// Builds a bound on a value's size that ignores cancellation among its terms.
+struct Magnitude<'a> {
+    tape: &'a mut Tape,
+    /// How many more operations to look inside.
+    fuel: u32,
+}
+
+impl Magnitude<'_> {
+    fn of(tape: &mut Tape, test: Test, depth: u32) -> Slot {
+        let [lower, upper] =
+            [test.lower, test.upper].map(|side| Magnitude { tape, fuel: 60 }.bound(side, depth));
+        tape.add(lower, upper)
+    }
+
+    fn bound(&mut self, slot: Slot, depth: u32) -> Slot {
+        let is_scalar = self.tape.shape(slot) == Shape::SCALAR;
+        let inner = if is_scalar { Some(depth) } else { depth.checked_sub(1) };
+        self.fuel = self.fuel.saturating_sub(1);
+        match (self.op(slot), inner) {
+            (Some(Op::Zip(Zip::Add | Zip::Subtract | Zip::Max, a, b)), Some(depth)) => {
+                self.both(Zip::Add, a, b, depth)
+            }
+            (Some(Op::Zip(Zip::Multiply, a, b) | Op::Product(a, b)), Some(depth)) => {
+                self.both(Zip::Multiply, a, b, depth)
+            }
+            (Some(Op::Zip(Zip::Divide, a, b)), _) if self.tape.shape(b) == Shape::SCALAR => {
+                let (a, b) = (self.bound(a, depth), self.tape.map(Elementary::Abs, b));
+                self.tape.divide(a, b)
+            }
+            (Some(Op::Determinant(a)), _) => {
+                let (size, order) = (self.bound(a, depth), self.tape.shape(a).rows);
+                let order = self.tape.number(order);
+                self.tape.zip(Zip::Power, size, order)
+            }
+            (
+                Some(
+                    Op::Map(Elementary::Negate | Elementary::Abs, a)
+                    | Op::Pick(_, a)
+                    | Op::Sum(a)
+                    | Op::Max(a)
+                    | Op::Length(a)
+                    | Op::Symmetric(a)
+                    | Op::Spectrum(a),
+                ),
+                _,
+            ) => self.bound(a, depth),
+            _ if is_scalar => self.tape.map(Elementary::Abs, slot),
+            _ => self.tape.reduce(Op::Length, slot),
+        }
+    }
+
+    /// The operation of `slot`, while there is fuel to look inside it.
+    fn op(&self, slot: Slot) -> Option<Op> {
+        (self.fuel > 0).then(|| self.tape.op(slot).clone())
+    }
+
+    fn both(&mut self, zip: Zip, a: Slot, b: Slot, depth: u32) -> Slot {
+        let (a, b) = (self.bound(a, depth), self.bound(b, depth));
+        self.tape.zip(zip, a, b)
+    }
+}

@@ -1,0 +1,148 @@
+//! Cases of small integers, from proptest.
+//!
+//! An optimiser only nears a tie, a zero or the end of an interval. These cases sit exactly on them, which
+//! is where a strict inequality fails.
+
+use proptest::prelude::*;
+use proptest::strategy::ValueTree;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+
+use super::Problem;
+use super::direct::family;
+use super::screen::Screen;
+use crate::certify::Case;
+use crate::claim::{Domain, Family};
+use crate::decimal::{self, Rational};
+use crate::eval::{Assignment, Lowering, Shape};
+
+/// A point of the lattice: one integer for each entry of each continuous variable. All zeros is the simplest.
+pub(super) type Point = Vec<i8>;
+
+pub(super) struct Lattice {
+    assignment: Assignment,
+    variables: Vec<Variable>,
+    variable_count: usize,
+    runner: TestRunner,
+    strategy: BoxedStrategy<Point>,
+}
+
+struct Variable {
+    index: usize,
+    shape: Shape,
+    family: Option<Family>,
+    /// The values that a scalar may take, the simplest first.
+    menu: Vec<Rational>,
+}
+
+impl Lattice {
+    pub fn new(problem: &Problem, assignment: &Assignment, screen: &Screen, seed: u64) -> Self {
+        let claim = problem.claim;
+        let variable = |&(index, _, shape): &(usize, _, Shape)| {
+            let menu = menu(&mut Lowering::at(claim, assignment), index);
+            Variable { index, shape, family: family(claim, index), menu }
+        };
+        let variables: Vec<Variable> = screen.inputs.iter().map(variable).collect();
+        let length = variables.iter().map(|variable| variable.shape.len()).sum::<usize>();
+        let points = |entry: BoxedStrategy<i8>| prop::collection::vec(entry, length);
+        let sparse = prop_oneof![3 => Just(0), 1 => -1..=2i8];
+        let strategy = prop_oneof![
+            points(sparse.boxed()),
+            points((0..=1i8).boxed()),
+            points((-1..=1i8).boxed()),
+            points((-2..=2i8).boxed()),
+            points((-9..=9i8).boxed()),
+        ];
+        let config =
+            Config { rng_seed: RngSeed::Fixed(seed), failure_persistence: None, ..Config::default() };
+        let (assignment, variable_count) = (assignment.clone(), claim.variables.len());
+        Self {
+            assignment,
+            variables,
+            variable_count,
+            runner: TestRunner::new(config),
+            strategy: strategy.boxed(),
+        }
+    }
+
+    /// How many numbers a point has.
+    pub fn len(&self) -> usize {
+        self.variables.iter().map(|variable| variable.shape.len()).sum()
+    }
+
+    pub fn draw(&mut self) -> Box<dyn ValueTree<Value = Point>> {
+        self.strategy.new_tree(&mut self.runner).expect("the strategy rejects nothing")
+    }
+
+    /// The entries at `point` as a [`Screen`] takes them.
+    pub fn entries(&self, point: &[i8]) -> impl Iterator<Item = f64> {
+        self.values(point, |integer| integer as f64, decimal::to_f64).into_iter().flatten()
+    }
+
+    pub fn case(&self, point: &[i8]) -> Case {
+        let mut entries = vec![Vec::new(); self.variable_count];
+        for (variable, values) in
+            self.variables.iter().zip(self.values(point, Rational::from, Rational::clone))
+        {
+            entries[variable.index] = values;
+        }
+        Case { assignment: self.assignment.clone(), entries }
+    }
+
+    fn values<T>(&self, mut point: &[i8], whole: fn(i64) -> T, listed: fn(&Rational) -> T) -> Vec<Vec<T>> {
+        let values = |Variable { shape, family, menu, .. }: &Variable| {
+            let own = point.split_off(..shape.len()).unwrap_or_default();
+            match family {
+                Some(family) => array(*family, *shape, own).map(whole).collect(),
+                // 0, 1, -1, 2, -2, ... go down the menu.
+                None => vec![listed(
+                    &menu[(2 * own[0].unsigned_abs() as usize - usize::from(own[0] > 0)) % menu.len()],
+                )],
+            }
+        };
+        self.variables.iter().map(values).collect()
+    }
+}
+
+/// An array of `family` from any integers. That a `unit` or an `orth` has full rank is only likely.
+fn array(family: Family, shape: Shape, integers: &[i8]) -> impl Iterator<Item = i64> {
+    let n = shape.rows;
+    let at = move |i: usize, j: usize| i64::from(integers[i + j * n]);
+    let all_zero = integers.iter().all(|&integer| integer == 0);
+    (0..shape.len()).map(move |index| {
+        let (i, j) = (index % n, index / n);
+        let gram = || (0..=i.min(j)).map(|k| at(i, k) * at(j, k)).sum::<i64>();
+        match family {
+            Family::Sym => at(i.max(j), i.min(j)),
+            Family::Psd => gram(),
+            Family::Pd => gram() + i64::from(i == j),
+            Family::Unit | Family::Orth if all_zero => i64::from(i == j),
+            _ => at(i, j),
+        }
+    })
+}
+
+/// Simple numbers of a scalar's interval, with its ends and midpoint where they are known exactly.
+fn menu(lowering: &mut Lowering, variable: usize) -> Vec<Rational> {
+    let Domain::Interval { low, high } = lowering.claim.variables[variable].domain else { return Vec::new() };
+    let [low, high] = [low, high].map(|end| {
+        let slot = lowering.term(end?.term).ok()?;
+        Some((lowering.tape.exact(slot)?.clone(), end?.closed))
+    });
+    let ends = || low.iter().chain(&high).map(|(value, _)| value.clone());
+    let middle =
+        low.as_ref().zip(high.as_ref()).map(|((low, _), (high, _))| (low + high) / Rational::from(2));
+    let tenths =
+        |tenths: &'static [i32]| tenths.iter().map(|&tenths| Rational::from(tenths) / Rational::from(10));
+    let beside = ends().flat_map(|end| [&end + Rational::ONE, end - Rational::ONE]);
+    let candidates = tenths(&[10, 0]).chain(ends()).chain(tenths(&[20, -10])).chain(middle);
+    let mut menu = Vec::new();
+    for value in candidates.chain(tenths(&[40, 5, 30, -20, 1, 100, -5])).chain(beside) {
+        let above = low.as_ref().is_none_or(|(low, closed)| *low < value || (*closed && *low == value));
+        let below = high.as_ref().is_none_or(|(high, closed)| value < *high || (*closed && *high == value));
+        if above && below && !menu.contains(&value) {
+            menu.push(value);
+        }
+    }
+    // An empty interval: the screen refuses whatever stands for it.
+    if menu.is_empty() { vec![Rational::ZERO] } else { menu }
+}

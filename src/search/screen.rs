@@ -1,0 +1,143 @@
+//! A quick look in `f64` at a case that is given entry by entry, to tell whether it is worth judging.
+
+use super::Problem;
+use super::chart::Position;
+use super::gauge::{Gauge, Yardstick};
+use crate::certify::{Case, Judgement, judge_up_to};
+use crate::decimal;
+use crate::error::Result;
+use crate::eval::{Assignment, Fault, Float, Lowering, Machine, Shape, Slot};
+
+/// Sides this close, relative to their terms, may be equal or in either order.
+const ROUNDING: f64 = 1e-11;
+/// The work of judging a case, against that of looking at it.
+pub(super) const JUDGING: f64 = 700.0;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Look {
+    Unmet,
+    Undefined,
+    /// The relation holds, with these two sides nearest and this relative margin.
+    Holds([f64; 2], f64),
+    /// Rounding or overflow hides the answer.
+    Doubtful,
+    /// The relation fails by this much, relative to its sides or their terms.
+    Fails(f64),
+}
+
+/// The claim at one assignment. It does not check that a matrix is definite.
+pub(super) struct Screen {
+    machine: Machine<Float<f64>>,
+    /// Each continuous variable, its input and its shape.
+    pub inputs: Vec<(usize, Slot, Shape)>,
+    conditions: Vec<Gauge>,
+    conclusions: Vec<Gauge>,
+    /// The value of each variable, which must be defined.
+    values: Vec<Slot>,
+    /// The work of one look.
+    pub cost: f64,
+    /// The work that it took to build.
+    pub setup: f64,
+}
+
+impl Screen {
+    pub fn new(problem: &Problem, assignment: &Assignment) -> Result<Self> {
+        let claim = problem.claim;
+        let mut lowering = Lowering::at(claim, assignment);
+        let (mut inputs, mut values, mut conditions) = (Vec::new(), Vec::new(), Vec::new());
+        for variable in claim.continuous() {
+            let shape = lowering.shape(variable)?;
+            let input = lowering.tape.input(shape);
+            inputs.push((variable, input, shape));
+            values.push(lowering.read(variable, input));
+            conditions.extend(lowering.interval_ends(variable)?);
+        }
+        for hypothesis in &claim.hypotheses {
+            conditions.extend(lowering.relation(hypothesis)?);
+        }
+        let conclusions = lowering.relation(problem.relation)?;
+        let tape = &mut lowering.tape;
+        conditions.retain(|test| tape.decides(test) != Some(true));
+        let [conditions, conclusions] = [conditions, conclusions].map(|tests| {
+            tests.into_iter().map(|test| Gauge::new(tape, test, Yardstick::Ratio)).collect::<Vec<_>>()
+        });
+        let outputs =
+            || conditions.iter().chain(&conclusions).flat_map(Gauge::slots).chain(values.iter().copied());
+        let machine = Machine::new(Float::default(), tape, outputs())?;
+        let (cost, setup) = (tape.cost(outputs()).0, super::setup_work(tape));
+        Ok(Self { machine, inputs, conditions, conclusions, values, cost, setup })
+    }
+
+    /// The work of judging one case.
+    pub fn judging(&self) -> f64 {
+        self.setup + JUDGING * self.cost
+    }
+
+    /// `entries` are those of each continuous variable in turn.
+    pub fn look(&mut self, mut entries: impl Iterator<Item = f64>) -> Look {
+        for &(_, input, _) in &self.inputs {
+            self.machine.input(input).iter_mut().zip(&mut entries).for_each(|(input, entry)| *input = entry);
+        }
+        self.machine.run();
+        self.read()
+            .unwrap_or_else(|fault| if fault == Fault::Undefined { Look::Undefined } else { Look::Doubtful })
+    }
+
+    pub fn look_at(&mut self, case: &Case) -> Look {
+        let variables: Vec<usize> = self.inputs.iter().map(|&(variable, ..)| variable).collect();
+        self.look(variables.into_iter().flat_map(|variable| &case.entries[variable]).map(decimal::to_f64))
+    }
+
+    fn read(&self) -> Result<Look, Fault> {
+        self.values.iter().try_for_each(|&value| self.machine.value(value).map(drop))?;
+        let mut on_open_edge = false;
+        for condition in &self.conditions {
+            let excess = condition.scaled(&self.machine)?;
+            if excess.value > ROUNDING || (excess.difference == 0.0 && condition.test.strict) {
+                return Ok(Look::Unmet);
+            }
+            on_open_edge |= excess.value > -ROUNDING && condition.test.strict;
+        }
+        let (mut sides, mut worst) = ([0.0; 2], f64::NEG_INFINITY);
+        for conclusion in &self.conclusions {
+            let excess = conclusion.scaled(&self.machine)?.value;
+            if excess > worst {
+                (sides, worst) = (conclusion.sides(&self.machine)?, excess);
+            }
+        }
+        Ok(match worst {
+            _ if on_open_edge && worst > -ROUNDING => Look::Doubtful,
+            _ if on_open_edge => Look::Unmet,
+            ROUNDING.. => Look::Fails(worst),
+            _ if worst > -ROUNDING => Look::Doubtful,
+            _ => Look::Holds(sides, -worst),
+        })
+    }
+}
+
+impl Problem<'_> {
+    /// Judges at up to 256 bits: enough for all that a search in double-double can see.
+    pub(super) fn judge(&self, case: &Case) -> Result<Judgement> {
+        judge_up_to(self.claim, self.relation, case, 256)
+    }
+
+    /// Judges the case at `position`; failing that, the one just inside the cone of definite matrices.
+    pub(super) fn certify(&self, position: &Position) -> Result<Judgement> {
+        let mut cases: Vec<Case> =
+            [false, true].into_iter().filter_map(|definite| position.case(self.claim, definite)).collect();
+        cases.dedup();
+        let mut judgement = Judgement::Undecided;
+        for case in &cases {
+            if matches!(judgement, Judgement::Undecided | Judgement::Inadmissible(_)) {
+                judgement = judge_up_to(self.claim, self.relation, case, 512)?;
+            }
+        }
+        Ok(judgement)
+    }
+
+    /// Whether `case` fails by at least `floor`, or `f64` could not tell that much.
+    pub(super) fn is_visible(&self, case: &Case, floor: f64) -> bool {
+        let look = Screen::new(self, &case.assignment).map(|mut screen| screen.look_at(case));
+        floor < ROUNDING || matches!(look, Ok(Look::Fails(excess)) if 2.0 * excess >= floor)
+    }
+}
