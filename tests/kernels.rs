@@ -10,7 +10,7 @@ use serde::Deserialize;
 use spikecheck::kernel::{Error, Stream, SymmetricEigen, covariance, spectral_norm, top_eigenpair};
 
 /// Orders on both sides of every width at which a kernel changes its path.
-const ORDERS: [usize; 20] = [1, 2, 3, 4, 5, 7, 8, 9, 12, 13, 16, 17, 20, 21, 31, 32, 33, 47, 64, 130];
+const ORDERS: [usize; 21] = [1, 2, 3, 4, 5, 7, 8, 9, 12, 13, 16, 17, 20, 21, 31, 32, 33, 47, 49, 64, 150];
 
 /// The backward error allowed, relative to the norm: `c = 8`.
 fn unit(d: usize) -> f64 {
@@ -72,12 +72,23 @@ fn solvers_pass_the_hard_matrices() {
     let cases: Vec<Case> = serde_json::from_str(include_str!("data/hard-matrices.json")).unwrap();
     assert_eq!(cases.len(), 11);
     for Case { kind, matrix, eigenvalues, top_eigenvector } in cases {
-        let d = matrix.len();
-        let expected = DVector::from_vec(top_eigenvector);
-        let condition = eigenvalues[0].max(-eigenvalues[d - 1]) / (eigenvalues[0] - eigenvalues[1]);
-        for found in check_solvers(&kind, &DMatrix::from_fn(d, d, |i, j| matrix[i][j]), &eigenvalues) {
-            let distance = (&found - &expected).norm().min((&found + &expected).norm());
-            assert!(distance <= unit(d) * condition, "{kind}: {distance:e}");
+        let (d, least) = (matrix.len(), eigenvalues[matrix.len() - 1]);
+        let condition = eigenvalues[0].max(-least) / (eigenvalues[0] - eigenvalues[1]);
+        // Further copies of the least eigenvalue take a small matrix to the solvers for large ones.
+        for order in [d, d + 33] {
+            let padding = |i, j| if i == j { least } else { 0.0 };
+            let padded =
+                DMatrix::from_fn(
+                    order,
+                    order,
+                    |i, j| if i.max(j) < d { matrix[i][j] } else { padding(i, j) },
+                );
+            let spectrum = [eigenvalues.clone(), vec![least; order - d]].concat();
+            let expected = DVector::from_column_slice(&top_eigenvector).resize_vertically(order, 0.0);
+            for found in check_solvers(&kind, &padded, &spectrum) {
+                let distance = (&found - &expected).norm().min((&found + &expected).norm());
+                assert!(distance <= unit(order) * condition, "{kind}: {distance:e}");
+            }
         }
     }
 }
@@ -110,7 +121,7 @@ fn solvers_find_planted_spectra_at_any_scale() {
 fn solvers_agree_with_nalgebra_on_sparse_and_graded_matrices() {
     let mut stream = Stream::new(2, 0);
     for round in 0..6000 {
-        let d = if round % 100 == 0 { 40 } else { stream.random_range(1..=12) };
+        let d = if round % 20 == 0 { stream.random_range(13..=40) } else { stream.random_range(1..=12) };
         let decades = [0, 8, 60][round % 3];
         let mut matrix = DMatrix::from_fn(d, d, |_, _| {
             f64::from(stream.random_range(-3..=3) / 2) * 0.1f64.powi(stream.random_range(0..=decades))
@@ -124,18 +135,21 @@ fn solvers_agree_with_nalgebra_on_sparse_and_graded_matrices() {
 
 #[test]
 fn deflation_finds_every_copy_of_a_multiple_eigenvalue() {
-    let mut matrix = with_spectrum(&[2.0, 2.0, 2.0, 1.0, 1.0, 0.5], &mut Stream::new(3, 0));
-    for expected in [2.0, 2.0, 2.0, 1.0, 1.0, 0.5] {
-        let top = top_eigenpair(&matrix).unwrap();
-        assert!((top.value - expected).abs() <= 2.0 * unit(6), "{} for {expected}", top.value);
-        matrix -= &top.vector * top.vector.transpose() * top.value;
+    for d in [6, 30] {
+        let spectrum = [vec![2.0, 2.0, 2.0, 1.0, 1.0], vec![0.5; d - 5]].concat();
+        let mut matrix = with_spectrum(&spectrum, &mut Stream::new(3, 0));
+        for expected in &spectrum[..6] {
+            let top = top_eigenpair(&matrix).unwrap();
+            assert!((top.value - expected).abs() <= 2.0 * unit(d), "{} for {expected}", top.value);
+            matrix -= &top.vector * top.vector.transpose() * top.value;
+        }
     }
 }
 
 #[test]
 fn covariance_agrees_with_the_plain_product() {
     let mut stream = Stream::new(4, 0);
-    for (d, n) in ORDERS.into_iter().flat_map(|d| [1, 7, 8, 61, 1100].map(|n| (d, n))) {
+    for (d, n) in ORDERS.into_iter().flat_map(|d| [1, 7, 8, 61, 1100, 4099].map(|n| (d, n))) {
         let samples = gaussian(n, d, &mut stream);
         let (fast, plain) = (covariance(&samples).unwrap(), samples.tr_mul(&samples) / n as f64);
         assert_eq!(fast, fast.transpose());

@@ -5,7 +5,7 @@ use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::evd::{ComputeEigenvectors, self_adjoint_evd, self_adjoint_evd_scratch};
 use faer::{MatMut, MatRef, Par};
 
-use super::{Error, unit_scale};
+use super::{Error, scale_of};
 
 /// With the matrix scaled to 1, an off-diagonal entry below this counts as zero.
 const NEGLIGIBLE: f64 = f64::EPSILON * f64::EPSILON;
@@ -59,12 +59,7 @@ impl SymmetricEigen {
 
     fn solve(&mut self, entries: &[f64], order: usize) -> Result<(), Error> {
         assert_eq!(entries.len(), order * order, "the matrix must have order * order entries");
-        // Magnitudes are ordered as their bits are, with NaN above infinity.
-        let largest = f64::from_bits(entries.iter().map(|x| x.abs().to_bits()).max().ok_or(Error::Empty)?);
-        if !largest.is_finite() {
-            return Err(Error::NotFinite);
-        }
-        let scale = unit_scale(largest);
+        let scale = scale_of(entries)?;
         let entry =
             |i: usize, j: usize| 0.5 * (entries[i + j * order] * scale + entries[j + i * order] * scale);
         self.values.resize(order, 0.0);
@@ -82,15 +77,10 @@ impl SymmetricEigen {
         if self.values.iter().all(|value| value.is_finite()) { Ok(()) } else { Err(Error::NotFinite) }
     }
 
-    /// One Jacobi rotation diagonalises `[[a, b], [b, c]]`. Its tangent is found without cancellation.
     fn solve_two(&mut self, a: f64, b: f64, c: f64) {
-        let half_gap = 0.5 * (a - c).abs();
-        let radius = (half_gap * half_gap + b * b).sqrt();
-        let tan = if radius > 1e-150 { b / (half_gap + radius) } else { 0.0 };
-        self.values.copy_from_slice(&[a.max(c) + tan * b, a.min(c) - tan * b]);
+        let (values, [x, y]) = diagonalise_two(a, b, c);
+        self.values.copy_from_slice(&values);
         if !self.vectors.is_empty() {
-            let cos = 1.0 / (1.0 + tan * tan).sqrt();
-            let (x, y) = if a >= c { (cos, tan * cos) } else { (tan * cos, cos) };
             self.vectors.copy_from_slice(&[x, y, -y, x]);
         }
     }
@@ -138,8 +128,23 @@ impl SymmetricEigen {
     }
 }
 
+/// The eigenvalues of `[[a, b], [b, c]]` and its top eigenvector, by one Jacobi rotation, whose tangent is
+/// found without cancellation.
+#[inline]
+pub(super) fn diagonalise_two(a: f64, b: f64, c: f64) -> ([f64; 2], [f64; 2]) {
+    let half_gap = 0.5 * (a - c).abs();
+    let radius = (half_gap * half_gap + b * b).sqrt();
+    let tan = if radius > 1e-150 { b / (half_gap + radius) } else { 0.0 };
+    let cos = 1.0 / (1.0 + tan * tan).sqrt();
+    ([a.max(c) + tan * b, a.min(c) - tan * b], if a >= c { [cos, tan * cos] } else { [tan * cos, cos] })
+}
+
 /// Householder's reduction. Returns the diagonal and the off-diagonal, and reflects the columns of `basis`.
-fn tridiagonalise<const H: usize>(matrix: &mut [[f64; H]], basis: &mut [[f64; H]]) -> ([f64; H], [f64; H]) {
+/// Column `k` is left with reflection `k`: its `tau` on the diagonal, and its `v` below.
+pub(super) fn tridiagonalise<const H: usize>(
+    matrix: &mut [[f64; H]],
+    basis: &mut [[f64; H]],
+) -> ([f64; H], [f64; H]) {
     let order = matrix.len();
     let (mut diagonal, mut off) = ([0.0; H], [0.0; H]);
     for k in 0..order - 1 {
@@ -147,6 +152,7 @@ fn tridiagonalise<const H: usize>(matrix: &mut [[f64; H]], basis: &mut [[f64; H]
         (diagonal[k], off[k]) = (v[k], v[k + 1]);
         let tail: f64 = v[k + 2..order].iter().map(|x| x * x).sum();
         if tail <= NEGLIGIBLE * NEGLIGIBLE {
+            matrix[k][k] = 0.0;
             continue;
         }
         // The reflection I - tau v v' takes the column below the diagonal to a multiple of its first axis.
@@ -154,6 +160,7 @@ fn tridiagonalise<const H: usize>(matrix: &mut [[f64; H]], basis: &mut [[f64; H]
         v[k + 1] += norm;
         off[k] = -norm;
         let (below, tau) = (k + 1..order, 1.0 / (norm * v[k + 1]));
+        (matrix[k][k], matrix[k][k + 1]) = (tau, v[k + 1]);
         let product = |columns: &[[f64; H]]| {
             below.clone().fold([0.0; H], |sum, j| add_multiple(sum, tau * v[j], &columns[j]))
         };

@@ -1,35 +1,63 @@
-//! The Gram matrix `X'X` of a block of columns, of numbers or of packed signs.
+//! The Gram matrix `X'X` of columns that lie end to end, of numbers or of packed signs.
+//!
+//! A few long columns are multiplied where they lie, as tiles of inner products. Many or short ones go to
+//! [`super::panels`].
 
-use faer::linalg::matmul::triangular::{BlockStructure, matmul};
-use faer::{Accum, MatMut, MatRef, Par};
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 
-use super::simd::{padded, vectorised};
+use super::nibbles;
+use super::panels::add_outer_products;
+use super::simd::{Aligned, LANES, is_widest, padded, vectorised};
 
-/// From this many columns on, faer's packed product is the faster.
-const WIDE: usize = 96;
+/// Inner products are the faster up to this many columns, if each is `TALL` times as long.
+const NARROW: usize = 48;
+const TALL: usize = 4;
+
+/// From this many columns of signs on, shuffles beat a population count that is not one instruction.
+const MANY_SIGNS: usize = 176;
+
+/// The columns on each side of a tile.
+const TILE: usize = 4;
 
 /// The rows to take at a time: enough to repay the sums across lanes, and few enough to stay in cache.
 pub(crate) fn block_height(rows: u64, columns: usize) -> usize {
-    let most = (4096 / columns).max(512) as u64;
+    let most = (8192 / columns).max(512) as u64;
     padded(rows.div_ceil(rows.div_ceil(most)) as usize)
 }
 
-/// Adds `X'X` to the lower triangle of `gram`, for the `order` columns of `block`, each of whole lanes.
-/// Entries above the diagonal may change too.
-pub(crate) fn add_gram(block: &[f64], order: usize, gram: &mut [f64]) {
-    if order < WIDE {
-        return add_tiles(block, order, gram);
+/// Adds `factor X'X` to the lower triangle of `gram`, for the `order` columns of `x`. Entries above the
+/// diagonal may change too.
+pub(crate) fn add_gram(x: &[f64], order: usize, factor: f64, gram: &mut [f64], scratch: &mut Aligned) {
+    let rows = x.len() / order;
+    let mut tiled = 0;
+    if order <= NARROW && rows >= LANES.max(TALL * order) {
+        tiled = rows / LANES * LANES;
+        let height = block_height(tiled as u64, order);
+        for first in (0..tiled).step_by(height) {
+            add_tiles(x, order, first..tiled.min(first + height), Affine { factor, offset: 0.0 }, gram);
+        }
     }
-    let x = MatRef::from_column_major_slice(block, block.len() / order, order);
-    let gram = MatMut::from_column_major_slice_mut(gram, order, order);
-    let (lower, full) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
-    matmul(gram, lower, Accum::Add, x.transpose(), full, x, full, 1.0, Par::Seq);
+    if tiled < rows {
+        add_outer_products(x, order, tiled..rows, factor, gram, scratch);
+    }
 }
 
-/// Like [`add_gram`], but adds the number of bits in which each two columns differ.
-pub(crate) fn add_disagreements(block: &[u64], order: usize, counts: &mut [f64]) {
-    add_tiles(block, order, counts);
+/// Adds `X'X` likewise, for columns of `len` packed signs, each padded with zeros to whole lanes of words.
+pub(crate) fn add_sign_gram(x: &[u64], order: usize, len: usize, gram: &mut [f64], scratch: &mut Aligned) {
+    if order >= MANY_SIGNS && !vectorised!(simd => is_widest(simd)) {
+        return nibbles::add_products(x, order, len, gram, scratch);
+    }
+    // Two columns that differ in k places have the product len - 2 k.
+    add_tiles(x, order, 0..x.len() / order, Affine { factor: -2.0, offset: len as f64 }, gram);
+}
+
+/// What becomes of an inner product before it is added.
+#[derive(Clone, Copy)]
+struct Affine {
+    factor: f64,
+    offset: f64,
 }
 
 /// A kind of entry, with its inner product.
@@ -65,65 +93,116 @@ impl Entry for u64 {
     }
 }
 
-fn add_tiles<T: Entry>(block: &[T], order: usize, gram: &mut [f64]) {
-    vectorised!(simd => add_tiles_with(simd, block, order, gram));
+/// Covers the lower triangle with tiles, each in one pass down the `rows`.
+fn add_tiles<T: Entry>(x: &[T], order: usize, rows: Range<usize>, map: Affine, gram: &mut [f64]) {
+    let block = Block { entries: &x[rows.start..], stride: x.len() / order, height: rows.len(), order };
+    vectorised!(simd => block.add_tiles(simd, map, gram));
 }
 
-#[inline(always)]
-fn add_tiles_with<S: Simd, T: Entry>(simd: S, block: &[T], order: usize, gram: &mut [f64]) {
-    // A tile's sums take half of the registers: 32 with the widest vectors, and 16 otherwise.
-    if const { S::f64s::LEN == 8 } {
-        add_tiles_of::<S, T, 4, 4>(simd, block, order, gram);
-    } else {
-        add_tiles_of::<S, T, 2, 4>(simd, block, order, gram);
-    }
-}
-
-/// Covers the lower triangle with tiles of `R` by `C` inner products, each tile in one pass down the block.
-#[inline(always)]
-fn add_tiles_of<S: Simd, T: Entry, const R: usize, const C: usize>(
-    simd: S,
-    block: &[T],
+struct Block<'a, T> {
+    entries: &'a [T],
+    stride: usize,
+    height: usize,
     order: usize,
-    gram: &mut [f64],
-) {
-    let (height, width) = (block.len() / order, T::Vector::<S>::LEN);
-    for j in (0..order).step_by(C) {
-        let right = columns::<T, C>(block, height, j, order);
-        for i in (j..order).step_by(R) {
-            let left = columns::<T, R>(block, height, i, order);
-            let mut sums = [[T::Vector::<S>::splat(simd, T::default()); R]; C];
-            let mut k = 0;
-            while k < height.saturating_sub(width - 1) {
-                for c in 0..C {
-                    let y = T::Vector::<S>::from_slice(simd, &right[c][k..][..width]);
-                    for r in 0..R {
-                        let x = T::Vector::<S>::from_slice(simd, &left[r][k..][..width]);
-                        sums[c][r] = T::add_product::<S>(sums[c][r], x, y);
-                    }
+}
+
+impl<T: Entry> Block<'_, T> {
+    #[inline(always)]
+    fn add_tiles<S: Simd>(&self, simd: S, map: Affine, gram: &mut [f64]) {
+        for j in (0..self.order).step_by(TILE) {
+            self.add_tile::<S, TILE, true>(simd, j, j, map, gram);
+            // The sums must fit in the registers: 32 with the widest vectors, and 16 otherwise.
+            if is_widest(simd) {
+                for i in (j + TILE..self.order).step_by(4) {
+                    self.add_tile::<S, 4, false>(simd, i, j, map, gram);
                 }
-                k += width;
-            }
-            let mut totals = [[0.0; R]; C];
-            for c in 0..C {
-                for r in 0..R {
-                    totals[c][r] = sums[c][r].reduce_sum().to_f64();
+            } else {
+                for i in (j + TILE..self.order).step_by(2) {
+                    self.add_tile::<S, 2, false>(simd, i, j, map, gram);
                 }
-            }
-            for (column, totals) in (j..order).zip(&totals) {
-                let entries = &mut gram[column * order..][i..order];
-                entries.iter_mut().zip(totals).for_each(|(entry, total)| *entry += total);
             }
         }
     }
+
+    /// Adds the products of `R` columns from `i` with `TILE` from `j`; on the `DIAGONAL`, the lower ones only.
+    #[inline(always)]
+    fn add_tile<S: Simd, const R: usize, const DIAGONAL: bool>(
+        &self,
+        simd: S,
+        i: usize,
+        j: usize,
+        map: Affine,
+        gram: &mut [f64],
+    ) {
+        let (order, width) = (self.order, T::Vector::<S>::LEN);
+        let left = self.columns::<R>(i);
+        let right = self.columns::<TILE>(j);
+        let mut sums = [[T::Vector::<S>::splat(simd, T::default()); R]; TILE];
+        let mut k = 0;
+        while k < self.height.saturating_sub(width - 1) {
+            for c in 0..TILE {
+                let y = T::Vector::<S>::from_slice(simd, &right[c][k..][..width]);
+                for r in if DIAGONAL { c } else { 0 }..R {
+                    let x = if DIAGONAL { right[r] } else { left[r] };
+                    let x = T::Vector::<S>::from_slice(simd, &x[k..][..width]);
+                    sums[c][r] = T::add_product::<S>(sums[c][r], x, y);
+                }
+            }
+            k += width;
+        }
+        let mut totals = [[0.0; R]; TILE];
+        for c in 0..TILE {
+            for r in if DIAGONAL { c } else { 0 }..R {
+                totals[c][r] = map.factor * sums[c][r].reduce_sum().to_f64() + map.offset;
+            }
+        }
+        for (column, totals) in (j..order).zip(&totals) {
+            let entries = &mut gram[column * order..][i..order];
+            match entries.first_chunk_mut::<R>() {
+                Some(entries) => *entries = std::array::from_fn(|r| entries[r] + totals[r]),
+                None => entries.iter_mut().zip(totals).for_each(|(entry, total)| *entry += total),
+            }
+        }
+    }
+
+    /// `N` columns from `first` on. The last column stands in for any beyond it.
+    #[inline(always)]
+    fn columns<const N: usize>(&self, first: usize) -> [&[T]; N] {
+        let mut columns = [&[][..]; N];
+        for (k, column) in columns.iter_mut().enumerate() {
+            *column = &self.entries[(first + k).min(self.order - 1) * self.stride..][..self.height];
+        }
+        columns
+    }
 }
 
-/// `N` columns from `first` on. The last column stands in for any beyond it.
-#[inline(always)]
-fn columns<T, const N: usize>(block: &[T], height: usize, first: usize, order: usize) -> [&[T]; N] {
-    let mut columns = [&[][..]; N];
-    for (k, column) in columns.iter_mut().enumerate() {
-        *column = &block[(first + k).min(order - 1) * height..][..height];
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+
+    use super::*;
+    use crate::kernel::Stream;
+
+    #[test]
+    fn both_sign_kernels_agree_with_the_plain_product() {
+        let mut stream = Stream::new(1, 0);
+        for (order, len) in [(1, 1), (3, 64), (7, 513), (64, 250), (67, 4096), (131, 9001)] {
+            let words = padded(usize::div_ceil(len, 64));
+            let mut x = vec![0u64; order * words];
+            let mut signs = nalgebra::DMatrix::repeat(len, order, -1.0);
+            // The first column is constant and the second its opposite, which fills every counter.
+            for (i, j) in (0..len).flat_map(|i| (1..order).map(move |j| (i, j))) {
+                if j == 1 || stream.random() {
+                    x[j * words + i / 64] |= u64::to_le(1 << (i % 64));
+                    signs[(i, j)] = 1.0;
+                }
+            }
+            let expected = (signs.transpose() * signs).lower_triangle();
+            for add in [add_sign_gram, nibbles::add_products] {
+                let mut gram = nalgebra::DMatrix::zeros(order, order);
+                add(&x, order, len, gram.as_mut_slice(), &mut Aligned::default());
+                assert_eq!(gram.lower_triangle(), expected, "{len} by {order}");
+            }
+        }
     }
-    columns
 }

@@ -8,8 +8,8 @@ use fearless_simd::prelude::*;
 use super::random::{GOLDEN_GAMMA, mix};
 use super::ritz::Tridiagonal;
 use super::simd::{Aligned, padded, vectorised};
-use super::vector::{add_combination, add_projection, add_rows, dots, project};
-use super::{Error, unit_scale};
+use super::vector::{Rows, dot_with};
+use super::{Error, finite, unit_scale};
 
 /// Adds `A x` to `y`. Both vectors are padded with zeros to whole lanes.
 pub(crate) type Operator<'a> = dyn FnMut(&[f64], &mut [f64]) + 'a;
@@ -52,7 +52,8 @@ impl Lanczos {
     pub(crate) fn top(&mut self, operator: &mut Operator) -> Result<f64, Error> {
         self.value = self.iterate(operator, Goal::Top)?;
         self.vector.reset(padded(self.order));
-        add_combination(&self.basis, self.projected.vector(), &mut self.vector);
+        Rows::numbers(&self.basis, self.spare.len())
+            .add_combination(self.projected.vector(), &mut self.vector);
         Ok(self.value)
     }
 
@@ -74,7 +75,7 @@ impl Lanczos {
         let mut deflated = |x: &[f64], y: &mut [f64]| {
             operator(x, y);
             y.iter_mut().for_each(|y| *y *= scale);
-            add_projection(&vector, -(value + norm), x, y);
+            Rows::numbers(&vector, x.len()).add_projection(-(value + norm), x, y);
         };
         let second = self.iterate(&mut deflated, Goal::Top);
         self.vector = vector;
@@ -98,7 +99,7 @@ impl Lanczos {
             if exhausted || steps - last_test >= (256 / self.order).max(steps / 16) {
                 last_test = steps;
                 if let Some(value) = self.converged(goal, if exhausted { 0.0 } else { beta }) {
-                    return Some(value / self.scale).filter(|x| x.is_finite()).ok_or(Error::NotFinite);
+                    return finite(value / self.scale);
                 }
             }
         }
@@ -143,12 +144,11 @@ impl Lanczos {
             let value = t.refine(sign, estimate);
             (beta * t.vector().last()?.abs() <= tolerance).then_some(value)
         };
-        let top = t.largest(1.0);
         if goal == Goal::Top {
+            let top = t.largest(1.0);
             return settled(t, 1.0, top);
         }
-        let (sign, near) =
-            if t.overlap_bound(-1.0, top).is_some() { (1.0, top) } else { (-1.0, t.largest(-1.0)) };
+        let (sign, near) = t.outer_end();
         let norm = settled(t, sign, near)?;
         // The other end need not converge, if it cannot hide a larger eigenvalue.
         if beta == 0.0 || t.overlap_bound(-sign, norm).is_some_and(|overlap| overlap < NEGLIGIBLE_OVERLAP) {
@@ -170,19 +170,19 @@ fn orthonormalise<S: Simd>(
     next: &mut [f64],
     spare: &mut [f64],
 ) -> (f64, f64) {
-    let len = next.len();
+    let (rows, last) = (Rows::numbers(basis, next.len()), basis.len() / next.len() - 1);
     next.iter_mut().for_each(|x| *x *= scale);
-    let [alpha] = dots(simd, &basis[basis.len() - len..], next);
-    match basis.len().checked_sub(2 * len) {
-        Some(previous) => add_rows(simd, &basis[previous..], [-coupling, -alpha], next),
-        None => add_rows(simd, basis, [-alpha], next),
+    let alpha = dot_with(simd, &basis[last * next.len()..], next);
+    match last.checked_sub(1) {
+        Some(previous) => rows.add(simd, previous, [-coupling, -alpha], next),
+        None => rows.add(simd, 0, [-alpha], next),
     }
-    let [mut square] = dots(simd, next, next);
+    let mut square = dot_with(simd, next, next);
     // Gram-Schmidt is repeated only if it cancelled much of the vector; twice is enough.
     for _ in 0..2 {
         spare.copy_from_slice(next);
-        project(simd, basis, -1.0, spare, next);
-        let before = std::mem::replace(&mut square, dots::<S, 1>(simd, next, next)[0]);
+        rows.project(simd, -1.0, spare, next);
+        let before = std::mem::replace(&mut square, dot_with(simd, next, next));
         if square > 0.5 * before {
             break;
         }

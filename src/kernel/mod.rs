@@ -16,10 +16,13 @@
 mod eigen;
 pub(crate) mod gram;
 mod lanczos;
+mod nibbles;
+mod panels;
 mod random;
 mod ritz;
 pub(crate) mod secular;
 pub(crate) mod simd;
+mod small;
 mod symmetric;
 mod variates;
 pub(crate) mod vector;
@@ -27,7 +30,8 @@ pub(crate) mod vector;
 use nalgebra::{DMatrix, DVector};
 
 pub use eigen::SymmetricEigen;
-pub(crate) use lanczos::Lanczos;
+pub(crate) use lanczos::{Lanczos, Operator};
+pub(crate) use panels::mirror;
 pub use random::Stream;
 pub(crate) use symmetric::{Extremes, Symmetric};
 pub(crate) use variates::ChiSquare;
@@ -69,18 +73,9 @@ pub fn covariance(samples: &DMatrix<f64>) -> Result<DMatrix<f64>, Error> {
         return Err(Error::Empty);
     }
     let (n, d) = samples.shape();
-    let height = gram::block_height(n as u64, d);
-    let (mut block, mut result) = (simd::Aligned::zeros(height * d), DMatrix::zeros(d, d));
-    for first in (0..n).step_by(height) {
-        let rows = height.min(n - first);
-        for (copy, column) in block.chunks_mut(height).zip(samples.as_slice().chunks(n)) {
-            copy[..rows].copy_from_slice(&column[first..first + rows]);
-            copy[rows..].fill(0.0);
-        }
-        gram::add_gram(&block, d, result.as_mut_slice());
-    }
-    result /= n as f64;
-    result.fill_upper_triangle_with_lower_triangle();
+    let mut result = DMatrix::zeros(d, d);
+    gram::add_gram(samples.as_slice(), d, 1.0 / n as f64, result.as_mut_slice(), &mut Default::default());
+    mirror(result.as_mut_slice(), d);
     // Every sample enters the diagonal, which also bounds the other entries.
     if (0..d).all(|i| result[(i, i)].is_finite()) { Ok(result) } else { Err(Error::NotFinite) }
 }
@@ -90,19 +85,37 @@ pub fn covariance(samples: &DMatrix<f64>) -> Result<DMatrix<f64>, Error> {
 /// The residual `|A v - value v|` is a small multiple of `epsilon |A|`, whatever the gap. At a tie the
 /// vector is any one of the top eigenspace.
 pub fn top_eigenpair(matrix: &DMatrix<f64>) -> Result<Eigenpair, Error> {
+    let (entries, order) = (matrix.as_slice(), order(matrix)?);
+    if order <= small::MAX_ORDER {
+        return small::top_eigenpair(entries, order);
+    }
     let mut solver = Extremes::default();
-    let value = solver.top(matrix.as_slice(), order(matrix)?)?;
+    let value = solver.top(entries, order)?;
     Ok(Eigenpair { value, vector: DVector::from_column_slice(solver.vector()) })
 }
 
 /// The largest absolute eigenvalue of a symmetric matrix. Only the lower triangle is read.
 pub fn spectral_norm(matrix: &DMatrix<f64>) -> Result<f64, Error> {
-    Extremes::default().norm(matrix.as_slice(), order(matrix)?)
+    match order(matrix)? {
+        order @ ..=small::MAX_ORDER => small::spectral_norm(matrix.as_slice(), order),
+        order => Extremes::default().norm(matrix.as_slice(), order),
+    }
 }
 
 fn order(matrix: &DMatrix<f64>) -> Result<usize, Error> {
     let (rows, columns) = matrix.shape();
     if rows == columns { Ok(rows) } else { Err(Error::NotSquare { rows, columns }) }
+}
+
+fn finite(value: f64) -> Result<f64, Error> {
+    if value.is_finite() { Ok(value) } else { Err(Error::NotFinite) }
+}
+
+/// The [`unit_scale`] of the largest of `entries`.
+fn scale_of<'a>(entries: impl IntoIterator<Item = &'a f64>) -> Result<f64, Error> {
+    // Magnitudes are ordered as their bits are, with NaN above infinity.
+    let largest = entries.into_iter().map(|x| x.abs().to_bits()).max().ok_or(Error::Empty)?;
+    finite(f64::from_bits(largest)).map(unit_scale)
 }
 
 /// The power of two that brings `magnitude` near 1, so that scaling is exact and squares stay in range.

@@ -1,4 +1,4 @@
-//! The top eigenpair of the small tridiagonal matrix `T` that the Lanczos iteration builds.
+//! The top eigenpair of the small tridiagonal matrix `T` that Lanczos's or Householder's method builds.
 //!
 //! Each method takes a `sign`, and works on `sign T` (up to the signs of the vector's entries), so that the
 //! same code serves both ends of the spectrum. The norm of `T` is taken to be near 1.
@@ -50,14 +50,35 @@ impl Tridiagonal {
         &self.vector
     }
 
-    /// The largest eigenvalue, by Laguerre's iteration, which descends to it from Gershgorin's bound.
-    pub(super) fn largest(&self, sign: f64) -> f64 {
-        let (mut x, mut above) = (f64::NEG_INFINITY, 0.0);
+    pub(super) fn into_vector(self) -> Vec<f64> {
+        self.vector
+    }
+
+    /// The sign of the eigenvalue of largest magnitude, and that magnitude.
+    pub(super) fn outer_end(&self) -> (f64, f64) {
+        let likely = if self.gershgorin(1.0) >= self.gershgorin(-1.0) { 1.0 } else { -1.0 };
+        let end = self.largest(likely);
+        if self.overlap_bound(-likely, end).is_some() {
+            (likely, end)
+        } else {
+            (-likely, self.largest(-likely))
+        }
+    }
+
+    /// An upper bound on the eigenvalues.
+    fn gershgorin(&self, sign: f64) -> f64 {
+        let (mut bound, mut above) = (f64::NEG_INFINITY, 0.0);
         for (i, row) in self.rows.iter().enumerate() {
             let below = if i + 1 < self.rows.len() { row.coupling } else { 0.0 };
-            x = x.max(above + sign * row.diagonal + below);
+            bound = bound.max(above + sign * row.diagonal + below);
             above = below;
         }
+        bound
+    }
+
+    /// The largest eigenvalue, by Laguerre's iteration, which descends to it from Gershgorin's bound.
+    pub(super) fn largest(&self, sign: f64) -> f64 {
+        let mut x = self.gershgorin(sign);
         let m = self.rows.len() as f64;
         while let Some([p, slope, half_curvature]) = self.characteristic(sign, x) {
             let discriminant = (m - 1.0) * ((m - 1.0) * slope * slope - 2.0 * m * p * half_curvature);

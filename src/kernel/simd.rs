@@ -21,6 +21,12 @@ macro_rules! vectorised {
 }
 pub(crate) use vectorised;
 
+/// Whether one register holds all the lanes. There are then 32 registers, and a population count for them.
+#[inline(always)]
+pub(crate) fn is_widest<S: Simd>(_: S) -> bool {
+    S::f64s::LEN == LANES
+}
+
 #[inline(always)]
 pub(crate) fn load<S: Simd>(simd: S, lanes: &Lanes) -> f64x8<S> {
     f64x8::load_array_ref(simd, lanes)
@@ -60,6 +66,12 @@ impl<T: Copy + Default> Aligned<T> {
             *self = Self { storage, start };
         }
         self.storage.resize(self.start + len, T::default());
+    }
+
+    /// `len` items of scratch, with any contents.
+    pub(crate) fn at_least(&mut self, len: usize) -> &mut [T] {
+        self.resize(len.max(self.len()));
+        &mut self[..len]
     }
 
     /// Becomes `len` zeros.

@@ -21,8 +21,9 @@ impl Symmetric {
     /// Becomes the matrix with the lower triangle of the column-major `entries`.
     pub(crate) fn pack(&mut self, entries: &[f64], order: usize) {
         let vectors = order.div_ceil(LANES);
-        self.order = order;
-        self.panels.reset(LANES * LANES * vectors * (vectors + 1) / 2);
+        if std::mem::replace(&mut self.order, order) != order {
+            self.panels.reset(LANES * LANES * vectors * (vectors + 1) / 2);
+        }
         let mut tiles = self.panels.as_chunks_mut::<LANES>().0.as_chunks_mut::<PANEL>().0;
         for first in (0..order).step_by(PANEL) {
             let top = first / LANES * LANES;

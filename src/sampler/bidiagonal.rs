@@ -108,6 +108,7 @@ impl Bidiagonal {
                 }
                 Quantity::Trace(matrix) => self.trace(matrix),
                 Quantity::Frobenius(matrix) => self.frobenius(matrix),
+                Quantity::TermNorm(_) => unreachable!("B does not tell the terms of P apart"),
             };
         }
     }
@@ -120,8 +121,7 @@ impl Bidiagonal {
             row.coupling_squared = from_fn(|lane| above[lane] * left[lane] * (per_sample * per_sample));
             row.diagonal = from_fn(|lane| (own[lane] - n + left[lane]) * per_sample);
         }
-        for lane in 0..LANES {
-            let chi = variables[0][lane];
+        for (lane, &chi) in variables[0].iter().enumerate() {
             let (corner, p11) = if self.cell.signal == Signal::Gaussian {
                 ((1.0 + nu) * (chi * per_sample), (1.0 + nu) * ((chi - n) * per_sample))
             } else {

@@ -5,17 +5,13 @@
 
 use rand::Rng;
 
-use super::moments::{Moments, Route};
-use super::vectors::remove_component;
-use super::{Cell, Matrix, Quantity, TooLarge, Vectors, chord};
+use super::moments::Moments;
+use super::route::{Needs, Route};
+use super::solver::{Solver, Top, Weights};
+use super::{Cell, Matrix, Quantity, Term, TooLarge, Vectors, chord, length};
 use crate::kernel::simd::{Aligned, padded};
-use crate::kernel::vector::{add_combination, dot};
-use crate::kernel::{Error, Extremes, Lanczos, Stream, SymmetricEigen};
-use crate::model::Noise;
-
-/// Only Rademacher noise can tie the top eigenvalue, and that takes about as many coincidences as `Sigma_hat`
-/// has rank. Past this rank it is too rare to look for.
-const MAX_TIED_RANK: u64 = 24;
+use crate::kernel::vector::{add_multiple, dot, scale};
+use crate::kernel::{Error, Extremes, Stream, SymmetricEigen, mirror};
 
 /// Up to this `nu`, an error of `epsilon |P|` is small beside every eigenvalue of `P`.
 const MODERATE_SPIKE: f64 = 100.0;
@@ -38,20 +34,12 @@ pub(crate) enum Array {
     P3,
 }
 
-/// The top eigenvalue, and the angle of its vector to `theta`, which is NaN at a tie.
-#[derive(Clone, Copy)]
-struct Top {
-    value: f64,
-    sin: f64,
-    cos: f64,
-}
-
 /// Runs one trial at a time. After [`Self::draw`], what is asked for is computed; it is NaN if undefined.
 pub(crate) struct Dense {
     cell: Cell,
-    moments: Moments,
+    pub(super) moments: Moments,
     vectors: Vectors,
-    lanczos: Lanczos,
+    solver: Solver,
     top: Option<Top>,
     /// The matrix that `spectrum` belongs to.
     decomposed: Option<Matrix>,
@@ -65,18 +53,18 @@ pub(crate) struct Dense {
 }
 
 impl Dense {
-    /// Without `needs_matrices`, only the vectors, the angle, the top eigenvalue of `Sigma_hat`, `p11` and
-    /// `|p_tilde|` may be asked for.
-    pub(crate) fn new(cell: &Cell, needs_matrices: bool) -> Result<Self, TooLarge> {
-        Ok(Self::on_route(cell, Route::choose(cell, needs_matrices)?))
+    /// Only what is among `needs` may be asked for.
+    pub(crate) fn new(cell: &Cell, needs: impl Into<Needs>) -> Result<Self, TooLarge> {
+        let needs = &needs.into();
+        Ok(Self::on_route(cell, needs, Route::choose(cell, needs)?))
     }
 
-    pub(super) fn on_route(cell: &Cell, route: Route) -> Self {
+    pub(super) fn on_route(cell: &Cell, needs: &Needs, route: Route) -> Self {
         Self {
             cell: *cell,
-            moments: Moments::new(cell, route),
+            moments: Moments::new(cell, needs, route),
             vectors: Vectors::new(cell),
-            lanczos: Lanczos::default(),
+            solver: Solver::new(cell),
             top: None,
             decomposed: None,
             spectrum: Vec::new(),
@@ -88,19 +76,24 @@ impl Dense {
         }
     }
 
-    /// Roughly the nanoseconds that one trial takes, if it needs no matrices.
+    /// Roughly the nanoseconds that one trial takes, and the bytes that it holds.
+    pub(crate) fn demands(cell: &Cell, needs: &Needs) -> Result<(f64, f64), TooLarge> {
+        Route::choose(cell, needs).map(|route| (route.cost(cell, needs), route.bytes(cell, needs)))
+    }
+
     pub(crate) fn cost(cell: &Cell) -> f64 {
-        Route::choose(cell, false).map_or(f64::INFINITY, |route| route.cost(cell))
+        Self::demands(cell, &false.into()).map_or(f64::INFINITY, |(cost, _)| cost)
     }
 
     pub(crate) fn draw(&mut self, stream: &mut Stream) {
         self.vectors.draw_theta(stream);
         self.moments.draw(stream);
-        self.lanczos.prepare(self.cell.d, stream.next_u64());
+        self.solver.seed = stream.next_u64();
         (self.top, self.decomposed) = (None, None);
     }
 
     pub(crate) fn measure(&mut self, quantity: Quantity) -> f64 {
+        let (nu, excess) = (self.cell.nu, self.moments.excess_energy);
         match quantity {
             Quantity::Err => chord(self.top().sin, self.top().cos),
             Quantity::Sin => self.top().sin,
@@ -108,11 +101,20 @@ impl Dense {
             Quantity::Eig(Matrix::SigmaHat, 1) | Quantity::Norm(Matrix::SigmaHat) => self.top().value,
             Quantity::P11 => self.first_column()[0],
             Quantity::NormPTilde => length(&self.first_column()[1..]),
-            Quantity::Eig(matrix, k) => self.eig(matrix, k).unwrap_or(f64::NAN),
-            Quantity::Norm(matrix) => {
-                let order = self.rotate(matrix);
-                self.extremes.norm(&self.matrix, order).unwrap_or(f64::NAN)
+            Quantity::Eig(Matrix::P22, 1) => {
+                self.solver.block_top(&self.moments, &self.vectors.theta).unwrap_or(f64::NAN)
             }
+            Quantity::Eig(matrix, k) => self.eig(matrix, k).unwrap_or(f64::NAN),
+            Quantity::Norm(Matrix::P) => self.norm(Weights { cross: nu.sqrt(), signal: nu * excess }),
+            Quantity::Norm(Matrix::P22) => {
+                self.solver.block_norm(&self.moments, &self.vectors.theta).unwrap_or(f64::NAN)
+            }
+            Quantity::TermNorm(Term::P1) => nu * excess.abs(),
+            Quantity::TermNorm(Term::P2) => {
+                nu.sqrt()
+                    * (dot(&self.moments.w_bar, &self.vectors.theta).abs() + length(&self.moments.w_bar))
+            }
+            Quantity::TermNorm(Term::P3) => self.norm(Weights { cross: 0.0, signal: 0.0 }),
             Quantity::Trace(matrix) => {
                 let order = self.rotate(matrix);
                 self.matrix.iter().step_by(order + 1).sum()
@@ -152,47 +154,15 @@ impl Dense {
     }
 
     fn top(&mut self) -> Top {
-        let undefined = Top { value: f64::NAN, sin: f64::NAN, cos: f64::NAN };
         self.top.unwrap_or_else(|| {
-            let top = self.estimate().unwrap_or(undefined);
+            let top = self.solver.estimate(&self.moments, &mut self.vectors).unwrap_or(Top::tied(f64::NAN));
             self.vectors.compose(top.sin, top.cos);
             *self.top.insert(top)
         })
     }
 
-    fn estimate(&mut self) -> Result<Top, Error> {
-        let Self { cell, moments, vectors: Vectors { theta, across, .. }, lanczos, u, .. } = self;
-        let (cross, spike) = (cell.nu.sqrt(), cell.nu * (1.0 + moments.excess_energy));
-        // Sigma_hat - I = P3 + u theta' + theta u'.
-        u.fill(0.0);
-        add_combination(&moments.w_bar, &[cross], u);
-        add_combination(theta, &[spike / 2.0], u);
-        let mut operator = |x: &[f64], y: &mut [f64]| {
-            let (along_theta, along_u) = (dot(theta, x), dot(u, x));
-            moments.add_product(x, y);
-            add_combination(u, &[along_theta], y);
-            add_combination(theta, &[along_u], y);
-        };
-        let shifted = lanczos.top(&mut operator)?;
-        let may_tie = cell.noise == Noise::Rademacher && cell.n.min(cell.d as u64) <= MAX_TIED_RANK;
-        if may_tie && lanczos.gap(&mut operator)? == 0.0 {
-            return Ok(Top { value: shifted + 1.0, sin: f64::NAN, cos: f64::NAN });
-        }
-
-        let overlap = dot(lanczos.vector(), theta);
-        let (sign, cos) = (if overlap >= 0.0 { 1.0 } else { -1.0 }, overlap.abs().min(1.0));
-        across.fill(0.0);
-        if cos < 0.999 {
-            add_combination(lanczos.vector(), &[sign], across);
-        } else {
-            // A small angle is known only to within epsilon. One more product, without the terms along
-            // theta, gives it to full relative precision.
-            moments.add_product(lanczos.vector(), across);
-            add_combination(&moments.w_bar, &[cross * overlap], across);
-            across.iter_mut().for_each(|x| *x *= sign / shifted);
-        }
-        remove_component(theta, across);
-        Ok(Top { value: shifted + 1.0, sin: length(across).min(1.0), cos })
+    fn norm(&mut self, weights: Weights) -> f64 {
+        self.solver.norm(&self.moments, &self.vectors.theta, weights).unwrap_or(f64::NAN)
     }
 
     /// Sets `v` so that `H = I - v v'` is the reflection whose last columns are `U2`.
@@ -200,8 +170,7 @@ impl Dense {
         let theta = &self.vectors.theta;
         self.v.copy_from_slice(theta);
         self.v[0] += if theta[0] >= 0.0 { 1.0 } else { -1.0 };
-        let factor = 1.0 / self.v[0].abs().sqrt();
-        self.v.iter_mut().for_each(|x| *x *= factor);
+        scale(1.0 / self.v[0].abs().sqrt(), &mut self.v);
     }
 
     /// `p11` and then `p_tilde`.
@@ -211,9 +180,9 @@ impl Dense {
         let cross = self.cell.nu.sqrt();
         u.fill(0.0);
         moments.add_product(theta, u);
-        add_combination(&moments.w_bar, &[cross], u);
+        add_multiple(cross, &moments.w_bar, u);
         let p11 = dot(theta, u) + cross * dot(theta, &moments.w_bar) + self.cell.nu * moments.excess_energy;
-        add_combination(&self.v, &[-dot(&self.v, u)], u);
+        add_multiple(-dot(&self.v, u), &self.v, u);
         u[0] = p11;
         &u[..self.cell.d]
     }
@@ -226,7 +195,7 @@ impl Dense {
         self.set_reflection();
         self.u.fill(0.0);
         self.moments.add_product(&self.v, &mut self.u);
-        add_combination(&self.v, &[-0.5 * dot(&self.v, &self.u)], &mut self.u);
+        add_multiple(-0.5 * dot(&self.v, &self.u), &self.v, &mut self.u);
         let mut out = std::mem::take(&mut self.matrix);
         out.resize(order * order, 0.0);
         for (j, column) in (skipped..d).zip(out.chunks_mut(order)) {
@@ -253,7 +222,7 @@ impl Dense {
         }
         if self.decomposed != Some(matrix) {
             let order = self.rotate(matrix);
-            if k == 1 && (matrix == Matrix::P22 || self.cell.nu <= MODERATE_SPIKE) {
+            if k == 1 && self.cell.nu <= MODERATE_SPIKE {
                 return self.extremes.top(&self.matrix, order);
             }
             self.decomposed = None;
@@ -299,12 +268,4 @@ impl Dense {
         }
         mirror(out, d);
     }
-}
-
-fn length(vector: &[f64]) -> f64 {
-    vector.iter().map(|x| x * x).sum::<f64>().sqrt()
-}
-
-fn mirror(matrix: &mut [f64], order: usize) {
-    nalgebra::DMatrixViewMut::from_slice(matrix, order, order).fill_upper_triangle_with_lower_triangle();
 }

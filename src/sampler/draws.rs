@@ -2,7 +2,7 @@
 
 use super::{Cell, LANES};
 use crate::kernel::simd::{Aligned, padded};
-use crate::kernel::vector::dot;
+use crate::kernel::vector::{dot, scale};
 use crate::kernel::{ChiSquare, Stream};
 use crate::model::{Noise, Signal};
 
@@ -36,12 +36,17 @@ pub(super) fn fill(stream: &mut Stream, law: Signal, out: &mut [f64], len: usize
     }
 }
 
-/// Like [`fill`], for signs packed 64 to a word; `len` counts bits.
-pub(super) fn fill_bits(stream: &mut Stream, out: &mut [u64], len: usize, stride: usize) {
+/// The words, in whole lanes, that hold `len` signs.
+pub(super) fn words(len: usize) -> usize {
+    padded(len.div_ceil(64))
+}
+
+/// Like [`fill`], for vectors of `len` signs, each in its [`words`].
+pub(super) fn fill_bits(stream: &mut Stream, out: &mut [u64], len: usize) {
     stream.fill_bits(out.as_chunks_mut().0);
-    for vector in out.chunks_mut(stride) {
+    for vector in out.chunks_mut(words(len)) {
         if let Some((partial, rest)) = vector[len / 64..].split_first_mut() {
-            *partial &= (1 << (len % 64)) - 1;
+            *partial &= u64::to_le((1 << (len % 64)) - 1);
             rest.fill(0);
         }
     }
@@ -78,6 +83,5 @@ pub(super) fn energy_cost(cell: &Cell) -> f64 {
 
 /// Scales a padded vector to the given length.
 pub(super) fn rescale(vector: &mut [f64], length: f64) {
-    let factor = length / dot(vector, vector).sqrt();
-    vector.iter_mut().for_each(|x| *x *= factor);
+    scale(length / dot(vector, vector).sqrt(), vector);
 }

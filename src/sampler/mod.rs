@@ -15,15 +15,20 @@ mod bidiagonal;
 mod dense;
 mod draws;
 mod moments;
+mod route;
+mod samples;
+mod solver;
 #[cfg(test)]
 mod tests;
 mod vectors;
 
 pub(crate) use bidiagonal::Bidiagonal;
 pub(crate) use dense::{Array, Dense};
+pub(crate) use route::Needs;
 pub(crate) use vectors::Vectors;
 
 pub(crate) use crate::kernel::simd::{LANES, Lanes};
+use crate::kernel::vector::dot;
 use crate::model::{Direction, Noise, Signal};
 
 /// The largest dimension of any sampler.
@@ -64,6 +69,16 @@ pub(crate) enum Quantity {
     Norm(Matrix),
     Trace(Matrix),
     Frobenius(Matrix),
+    /// The spectral norm of a term. Only [`Dense`] has it.
+    TermNorm(Term),
+}
+
+/// One of the three terms that sum to `P`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Term {
+    P1,
+    P2,
+    P3,
 }
 
 /// A cell whose trials would need too much memory.
@@ -79,6 +94,11 @@ impl TooLarge {
     fn check(d: usize, limit: usize, what: &'static str) -> Result<(), Self> {
         if d <= limit { Ok(()) } else { Err(Self { d, limit, what }) }
     }
+}
+
+fn length(vector: &[f64]) -> f64 {
+    let (whole, rest) = vector.split_at(vector.len() / LANES * LANES);
+    (dot(whole, whole) + rest.iter().map(|x| x * x).sum::<f64>()).sqrt()
 }
 
 /// `2 sin(angle / 2)`, the distance between two unit vectors, with full precision at small angles.

@@ -2,10 +2,11 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use super::moments::Route;
+use super::route::Route;
 use super::*;
 use crate::kernel::Stream;
-use crate::model::{SpikedModel, sample_covariance};
+use crate::kernel::simd::padded;
+use crate::model::{Draws, SpikedModel, sample_covariance};
 
 const MATRICES: [Matrix; 3] = [Matrix::SigmaHat, Matrix::P, Matrix::P22];
 
@@ -20,6 +21,16 @@ fn every_quantity(d: usize) -> Vec<Quantity> {
         all.extend((1..=d - usize::from(matrix == Matrix::P22)).map(|k| Quantity::Eig(matrix, k)));
     }
     all
+}
+
+/// A dense sampler that may be asked for anything.
+fn thorough(cell: &Cell) -> Result<Dense, TooLarge> {
+    Dense::new(cell, Needs::of([Quantity::Err], [Array::P3]))
+}
+
+/// A dense sampler for the error alone.
+fn lean(cell: &Cell) -> Result<Dense, TooLarge> {
+    Dense::new(cell, Needs::of([Quantity::Err], []))
 }
 
 /// `quantities` by their definitions, from the model and nalgebra.
@@ -47,6 +58,7 @@ fn plain(model: &SpikedModel, sigma_hat: &DMatrix<f64>, quantities: &[Quantity])
         Quantity::Norm(matrix) => spectrum(matrix).amax(),
         Quantity::Trace(matrix) => matrices[matrix as usize].trace(),
         Quantity::Frobenius(matrix) => matrices[matrix as usize].norm(),
+        Quantity::TermNorm(_) => unreachable!("Sigma_hat does not tell the terms apart"),
     };
     quantities.iter().map(measure).collect()
 }
@@ -61,8 +73,9 @@ fn assert_close(cell: &Cell, quantities: &[Quantity], found: impl Iterator<Item 
     }
 }
 
-fn axis_model(cell: &Cell) -> SpikedModel {
-    SpikedModel::new(cell.nu, Direction::Axis.draw(cell.d, &mut Stream::new(0, 0))).unwrap()
+fn model(cell: &Cell, stream: &mut Stream) -> SpikedModel {
+    let model = SpikedModel::new(cell.nu, cell.direction.draw(cell.d, stream)).unwrap();
+    model.with_noise(cell.noise).with_signal(cell.signal)
 }
 
 /// The factor `B / sqrt n` in one lane of a sampler with a Gaussian signal.
@@ -93,7 +106,7 @@ fn bidiagonal_quantities_are_those_of_its_matrix() {
                 sampler.measure(&quantities, &mut found);
                 for lane in 0..LANES {
                     let b = factor(&sampler, &cell, lane);
-                    let expected = plain(&axis_model(&cell), &(&b * b.transpose()), &quantities);
+                    let expected = plain(&model(&cell, &mut stream), &(&b * b.transpose()), &quantities);
                     assert_close(&cell, &quantities, found.iter().map(|lanes| lanes[lane]), &expected);
                 }
             }
@@ -108,7 +121,7 @@ fn dense_quantities_and_arrays_are_those_of_its_matrix() {
     for (d, n) in [(2, 1), (2, 2), (3, 4), (9, 3), (8, 70), (13, 5000), (37, 50)] {
         for (noise, signal, direction) in every_law() {
             let cell = Cell { noise, signal, direction, ..gaussian(d, n, 4.0) };
-            let (mut sampler, quantities) = (Dense::new(&cell, true).unwrap(), every_quantity(d));
+            let (mut sampler, quantities) = (thorough(&cell).unwrap(), every_quantity(d));
             for _ in 0..if d < 4 { 40 } else { 2 } {
                 sampler.draw(&mut stream);
                 let theta = array(&mut sampler, Array::Theta, d, 1);
@@ -122,6 +135,10 @@ fn dense_quantities_and_arrays_are_those_of_its_matrix() {
                 let blocks = model.blocks(&p).unwrap();
                 let [p1, p2, p3] =
                     [Array::P1, Array::P2, Array::P3].map(|term| array(&mut sampler, term, d, d));
+                for (term, matrix) in [(Term::P1, &p1), (Term::P2, &p2), (Term::P3, &p3)] {
+                    let (norm, expected) = (Quantity::TermNorm(term), matrix.symmetric_eigenvalues().amax());
+                    assert_close(&cell, &[norm], [sampler.measure(norm)].into_iter(), &[expected]);
+                }
                 let [w_bar, theta_hat, deviation] = [Array::WBar, Array::ThetaHat, Array::Deviation]
                     .map(|vector| array(&mut sampler, vector, d, 1));
                 let top =
@@ -145,6 +162,77 @@ fn dense_quantities_and_arrays_are_those_of_its_matrix() {
     assert!(ties > 0, "no trial tied");
 }
 
+#[test]
+fn kept_samples_give_what_the_model_gives_for_them() {
+    let mut quantities = vec![Quantity::Err, Quantity::Sin, Quantity::P11, Quantity::NormPTilde];
+    quantities.extend(MATRICES.map(Quantity::Norm).into_iter().chain([Quantity::Eig(Matrix::P22, 1)]));
+    let (needs, mut ties) = (Needs::of(quantities.clone(), []), 0);
+    for (d, n, trials) in [(32, 1, 2), (32, 2, 20), (70, 13, 1), (33, 41, 1)] {
+        for ((noise, signal, direction), route) in
+            every_law().flat_map(|laws| [(laws, Route::Kept), (laws, Route::Dual)])
+        {
+            let cell = Cell { noise, signal, direction, ..gaussian(d, n, 4.0) };
+            let (mut sampler, mut stream) = (Dense::on_route(&cell, &needs, route), Stream::new(10, 0));
+            for _ in 0..if noise == Noise::Rademacher { trials } else { 1 } {
+                sampler.draw(&mut stream);
+                let theta = array(&mut sampler, Array::Theta, d, 1);
+                let model = SpikedModel::new(cell.nu, theta.column(0).into()).unwrap();
+                let draws = kept_draws(&sampler, n as usize, d);
+                let sigma_hat = sample_covariance(&model.samples(&draws).unwrap()).unwrap();
+                let expected = plain(&model, &sigma_hat, &quantities);
+                assert_close(&cell, &quantities, quantities.iter().map(|&q| sampler.measure(q)), &expected);
+                match model.estimate(&sigma_hat) {
+                    Ok(estimate) => {
+                        let theta_hat = array(&mut sampler, Array::ThetaHat, d, 1);
+                        // At a right angle, rounding decides the sign.
+                        let flip =
+                            if expected[1] > 1.0 - 1e-14 { theta_hat.dot(&estimate.theta_hat) } else { 1.0 };
+                        assert!(
+                            (theta_hat - estimate.theta_hat * flip).norm() < 1e-10,
+                            "{route:?} in {cell:?}"
+                        );
+                    }
+                    Err(_) => ties += 1,
+                }
+            }
+        }
+    }
+    assert!(ties > 0, "no trial tied");
+}
+
+fn kept_draws(sampler: &Dense, n: usize, d: usize) -> Draws {
+    let sample = |i: usize| {
+        let (mut weights, mut sample) = (vec![0.0; n], vec![0.0; padded(d)]);
+        weights[i] = 1.0;
+        sampler.moments.samples.add_combination(&weights, &mut sample);
+        sample.into_iter().take(d)
+    };
+    let noise = DMatrix::from_row_iterator(n, d, (0..n).flat_map(sample));
+    Draws { noise, signal: DVector::from_column_slice(&sampler.moments.signal[..n]) }
+}
+
+/// The routes that skip `P3` still draw `w_bar` and the signal's energy from their laws.
+#[test]
+fn the_first_two_terms_have_their_laws_without_the_third() {
+    let terms = [Term::P1, Term::P2].map(Quantity::TermNorm);
+    for (noise, signal, direction) in every_law().step_by(4) {
+        let cell = Cell { noise, signal, direction, ..gaussian(5, 4, 1.5) };
+        let (mut sampler, mut stream) =
+            (Dense::new(&cell, Needs::of(terms, [])).unwrap(), Stream::new(11, 0));
+        let mut fast = || {
+            sampler.draw(&mut stream);
+            terms.map(|term| sampler.measure(term)).to_vec()
+        };
+        let found = (0..TRIALS).map(|_| fast()).collect();
+        let mut slow = || {
+            let model = model(&cell, &mut stream);
+            let terms = model.terms(&model.draw(4, &mut stream).unwrap()).unwrap();
+            [terms.signal, terms.cross].map(|term| term.symmetric_eigenvalues().amax()).to_vec()
+        };
+        assert_eq!(differing_column(&found, &(0..TRIALS).map(|_| slow()).collect()), None, "{cell:?}");
+    }
+}
+
 fn every_law() -> impl Iterator<Item = (Noise, Signal, Direction)> {
     let pairs = Noise::ALL.into_iter().flat_map(|noise| Signal::ALL.map(|signal| (noise, signal)));
     pairs.flat_map(|(noise, signal)| Direction::ALL.map(|direction| (noise, signal, direction)))
@@ -160,13 +248,17 @@ fn a_huge_spike_costs_no_precision() {
         let quantities = [Quantity::Err, Quantity::NormPTilde, Quantity::Eig(Matrix::SigmaHat, 2)];
         let limits = |nu: f64| {
             let cell = Cell { signal, direction: Direction::Flat, ..gaussian(d, n, nu) };
-            let (mut fast, mut dense) = (Bidiagonal::new(&cell).unwrap(), Dense::new(&cell, true).unwrap());
+            let (mut fast, mut dense) = (Bidiagonal::new(&cell).unwrap(), thorough(&cell).unwrap());
             let mut lanes = [Lanes::default(); 3];
             fast.draw(&mut Stream::new(3, 0));
             fast.measure(&quantities, &mut lanes);
             dense.draw(&mut Stream::new(3, 0));
+            let wide = Cell { d: 50, n: 7, ..cell };
+            let mut wide = Dense::on_route(&wide, &Needs::of([Quantity::Err], []), Route::Dual);
+            wide.draw(&mut Stream::new(3, 0));
             let both = [lanes.map(|lanes| lanes[0]), quantities.map(|quantity| dense.measure(quantity))];
-            both.map(|[err, coupling, second]| [err * nu.sqrt(), coupling / nu.sqrt(), second]).concat()
+            let both = both.map(|[err, coupling, second]| [err * nu.sqrt(), coupling / nu.sqrt(), second]);
+            [both.concat(), vec![wide.measure(Quantity::Err) * nu.sqrt()]].concat()
         };
         let expected = limits(1e22);
         for nu in [1e15, 1e40, 1e290] {
@@ -207,8 +299,7 @@ fn differing_column(first: &Sample, second: &Sample) -> Option<usize> {
 fn model_sample(cell: &Cell, quantities: &[Quantity]) -> Sample {
     let mut stream = Stream::new(4, 0);
     let mut trial = || {
-        let model = SpikedModel::new(cell.nu, cell.direction.draw(cell.d, &mut stream)).unwrap();
-        let model = model.with_noise(cell.noise).with_signal(cell.signal);
+        let model = model(cell, &mut stream);
         let draws = model.draw(cell.n as usize, &mut stream).unwrap();
         let sigma_hat = sample_covariance(&model.samples(&draws).unwrap()).unwrap();
         let largest =
@@ -256,7 +347,7 @@ fn a_transposed_bidiagonal_is_caught_by_the_overlap() {
     let mut transposed = || {
         sampler.draw(&mut stream);
         let b = factor(&sampler, &cell, 0);
-        plain(&axis_model(&cell), &b.tr_mul(&b), &quantities)
+        plain(&model(&cell, &mut stream), &b.tr_mul(&b), &quantities)
     };
     let sample = (0..TRIALS).map(|_| transposed()).collect();
     assert_eq!(differing_column(&sample, &model_sample(&cell, &quantities)), Some(1));
@@ -269,8 +360,9 @@ fn every_dense_route_has_the_law_of_the_model() {
         let (d, n) = [(3, 4), (9, 5), (2, 67), (5, 13)][i / 2 % 4];
         let cell = Cell { noise, signal, direction, ..gaussian(d, n, 1.5) };
         let expected = model_sample(&cell, &quantities);
-        for route in [Route::Kept, Route::choose(&cell, true).unwrap()] {
-            let (mut sampler, mut stream) = (Dense::on_route(&cell, route), Stream::new(7, 0));
+        let needs = Needs::of(quantities, [Array::P3]);
+        for route in [Route::Kept, Route::choose(&cell, &needs).unwrap()] {
+            let (mut sampler, mut stream) = (Dense::on_route(&cell, &needs, route), Stream::new(7, 0));
             let mut trial = || {
                 sampler.draw(&mut stream);
                 let largest = norm_max(array(&mut sampler, Array::Deviation, d, 1).as_slice());
@@ -288,7 +380,7 @@ fn blocks_count_every_sample_once() {
     for (d, n) in [(3, 4097), (20, 9001), (100, 1031)] {
         for noise in [Noise::Rademacher, Noise::Sphere] {
             let cell = Cell { noise, signal: Signal::Rademacher, ..gaussian(d, n, 1.0) };
-            let mut sampler = Dense::new(&cell, true).unwrap();
+            let mut sampler = thorough(&cell).unwrap();
             sampler.draw(&mut Stream::new(8, 0));
             assert!(array(&mut sampler, Array::P3, d, d).trace().abs() < 1e-12, "{cell:?}");
             assert_eq!(array(&mut sampler, Array::P1, d, d).amax(), 0.0, "{cell:?}");
@@ -301,8 +393,7 @@ fn a_trial_depends_on_its_stream_alone() {
     for ((noise, signal, direction), (d, n)) in
         every_law().zip([(5, 9), (70, 3), (11, 5000)].into_iter().cycle())
     {
-        let mut sampler =
-            Dense::new(&Cell { noise, signal, direction, ..gaussian(d, n, 1.0) }, false).unwrap();
+        let mut sampler = lean(&Cell { noise, signal, direction, ..gaussian(d, n, 1.0) }).unwrap();
         let [first, other, again] = [0, 1, 0].map(|index| {
             sampler.draw(&mut Stream::new(9, index));
             sampler.measure(Quantity::Err)
@@ -314,7 +405,7 @@ fn a_trial_depends_on_its_stream_alone() {
 #[test]
 fn cells_past_the_limits_are_refused() {
     assert!(Bidiagonal::new(&gaussian(usize::MAX, 10, 1.0)).is_err());
-    assert!(Dense::new(&gaussian(100_000, 10, 1.0), false).is_ok());
-    assert!(Dense::new(&gaussian(100_000, 10, 1.0), true).is_err());
-    assert!(Dense::new(&gaussian(100_000, u64::MAX, 1.0), false).is_err());
+    assert!(lean(&gaussian(100_000, 10, 1.0)).is_ok());
+    assert!(thorough(&gaussian(100_000, 10, 1.0)).is_err());
+    assert!(lean(&gaussian(100_000, u64::MAX, 1.0)).is_err());
 }

@@ -3,7 +3,7 @@
 use super::{Cell, draws};
 use crate::kernel::Stream;
 use crate::kernel::simd::{Aligned, padded};
-use crate::kernel::vector::{add_combination, dot};
+use crate::kernel::vector::{add_multiple, dot};
 use crate::model::{Direction, Signal};
 
 /// `theta`, and `theta_hat = cos theta + across` with `across` orthogonal to it.
@@ -70,6 +70,6 @@ impl Vectors {
 /// Makes `vector` orthogonal to the unit vector `axis`. The second pass removes what the first left by rounding.
 pub(super) fn remove_component(axis: &[f64], vector: &mut [f64]) {
     for _ in 0..2 {
-        add_combination(axis, &[-dot(axis, vector)], vector);
+        add_multiple(-dot(axis, vector), axis, vector);
     }
 }
