@@ -1,0 +1,241 @@
+//! One call that tests an eigensolver or a PCA routine.
+
+mod failure;
+mod precision;
+mod problem;
+
+use std::marker::PhantomData;
+use std::mem::discriminant;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use nalgebra::DMatrix;
+use proptest::collection::SizeRange;
+use proptest::strategy::ValueTree;
+use proptest::test_runner::{RngAlgorithm, TestRng};
+use rand::RngExt;
+
+pub use failure::{Failure, Fault};
+pub use precision::{Entries, Precision};
+use problem::{Answer, Problem};
+
+use super::draw::Sizes;
+use super::hard::{hard_samples, hard_symmetric};
+use super::shrinker::Shrinker;
+use super::sketch::Sketch;
+use crate::kernel::Stream;
+use crate::model::{Direction, SpikedModel};
+
+/// The most calls that are spent on shrinking a failure.
+const SHRINK_CALLS: usize = 5000;
+/// The numbers of samples in a hard data set.
+const SAMPLES: Sizes = Sizes { least: 2, most: 70 };
+/// The numbers of samples from the spiked model, for each dimension of it.
+const SAMPLES_PER_DIMENSION: [usize; 3] = [4, 32, 256];
+
+/// Whether a PCA routine subtracts the mean of its samples.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Centring {
+    /// It finds the top eigenvector of the covariance about the sample mean.
+    Centred,
+    /// It finds the top eigenvector of `X'X`.
+    Uncentred,
+}
+
+/// A test of your code on hard inputs, in the precision `T`: `f32` or `f64`.
+///
+/// An answer passes if it is as good as a backward-stable method guarantees. Either sign passes, and at a
+/// tie so does any top eigenvector. A panic, a NaN or a wrong length is a [`Failure`] like any other.
+///
+/// ```
+/// use nalgebra::DMatrix;
+/// use spikecheck::testing::Audit;
+///
+/// // This takes the eigenvalue of largest magnitude for the largest.
+/// let solver = |a: &DMatrix<f64>| {
+///     let eigen = a.clone().symmetric_eigen();
+///     let top = eigen.eigenvalues.iamax();
+///     (eigen.eigenvalues[top], eigen.eigenvectors.column(top).into_owned())
+/// };
+/// let failure = Audit::<f64>::new().top_eigenpair(solver).unwrap_err();
+/// assert_eq!(failure.input.shape(), (2, 2));
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Audit<T> {
+    cases: usize,
+    dims: Sizes,
+    decades: i32,
+    tolerance: f64,
+    seed: u64,
+    precision: PhantomData<T>,
+}
+
+impl<T: Precision> Default for Audit<T> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<T: Precision> Audit<T> {
+    /// 1,000 cases of 1 to 33 dimensions, with no error allowed beyond rounding.
+    pub fn new() -> Self {
+        let dims = Sizes::new(1..=33);
+        Self { cases: 1000, dims, decades: T::DECADES, tolerance: 0.0, seed: 0, precision: PhantomData }
+    }
+
+    /// The number of hard inputs.
+    ///
+    /// # Panics
+    /// If it is 0.
+    #[track_caller]
+    pub fn cases(self, cases: usize) -> Self {
+        assert!(cases > 0, "an audit needs at least one case");
+        Self { cases, ..self }
+    }
+
+    /// The dimension of the inputs, or a range of them.
+    ///
+    /// # Panics
+    /// If the range is empty or holds 0.
+    #[track_caller]
+    pub fn dims(self, dims: impl Into<SizeRange>) -> Self {
+        Self { dims: Sizes::new(dims), ..self }
+    }
+
+    /// Scales inputs by at most `10^±decades`, for code that need not survive overflow and underflow.
+    ///
+    /// The default, and the most, is 200 for `f64` and 25 for `f32`. Samples get a quarter of it.
+    pub fn decades(self, decades: u8) -> Self {
+        Self { decades: i32::from(decades).min(T::DECADES), ..self }
+    }
+
+    /// Allows a residual of `tolerance` times the norm of the matrix, for a method that stops there.
+    ///
+    /// # Panics
+    /// Unless it is in `[0, 1)`.
+    #[track_caller]
+    pub fn tolerance(self, tolerance: f64) -> Self {
+        assert!((0.0..1.0).contains(&tolerance), "a tolerance must be in [0, 1), not {tolerance}");
+        Self { tolerance, ..self }
+    }
+
+    /// Picks other inputs. The default is 0.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Audits a function from a symmetric matrix to its largest eigenvalue and a unit eigenvector of it.
+    ///
+    /// # Errors
+    /// The simplest input that was found to get a wrong answer.
+    pub fn top_eigenpair<V: Entries<T>>(
+        &self,
+        mut solver: impl FnMut(&DMatrix<T>) -> (T, V),
+    ) -> Result<(), Failure> {
+        let mut test = |sketch: &Sketch| {
+            let problem = Problem::eigenpair::<T>(&sketch.square, self.tolerance);
+            problem.judge(answer(&problem, |input| {
+                let (value, vector) = solver(input);
+                Answer { value: Some(value.into()), vector: vector.widened() }
+            }))
+        };
+        let draw = |d, rng: &mut _| Sketch::of_square(hard_symmetric(d, self.decades, rng));
+        self.sketches(draw).try_for_each(|sketch| self.shrinking(sketch, &mut test))
+    }
+
+    /// Audits a function from samples, one to a row, to their top principal component as a unit vector.
+    ///
+    /// It gets hard data sets, some with a large mean or fewer samples than dimensions. Then it gets draws
+    /// from the spiked model, on which it must also meet the statistical bound `err <= 3 * rate`.
+    ///
+    /// # Errors
+    /// The simplest input that was found to get a wrong answer.
+    pub fn top_component<V: Entries<T>>(
+        &self,
+        centring: Centring,
+        mut solver: impl FnMut(&DMatrix<T>) -> V,
+    ) -> Result<(), Failure> {
+        let mut test = |sketch: &Sketch, truth: Option<&SpikedModel>| {
+            let Some(problem) = Problem::component::<T>(&sketch.rows, centring, self.tolerance, truth) else {
+                return Ok(());
+            };
+            problem.judge(answer(&problem, |input| Answer { value: None, vector: solver(input).widened() }))
+        };
+        let draw = |d, rng: &mut _| {
+            Sketch::of_rows(hard_samples(SAMPLES.draw(rng), d, self.decades / 4, T::DIGITS, rng))
+        };
+        self.sketches(draw).try_for_each(|sketch| self.shrinking(sketch, |sketch| test(sketch, None)))?;
+        self.spiked_draws().try_for_each(|(model, sketch)| match test(&sketch, Some(&model)) {
+            // Edited samples are no longer draws from the model. These are the smallest that fail.
+            Err(failure) if matches!(failure.fault, Fault::Statistical { .. }) => Err(failure),
+            Err(failure) => Err(self.shrunk(sketch, failure, |sketch| test(sketch, None))),
+            Ok(()) => Ok(()),
+        })
+    }
+
+    /// What `draw` makes in random dimensions, the smallest first.
+    fn sketches(&self, draw: impl Fn(usize, &mut TestRng) -> Sketch) -> impl Iterator<Item = Sketch> {
+        let seed: [u8; 32] = Stream::new(self.seed, 0).random();
+        let mut rng = TestRng::from_seed(RngAlgorithm::ChaCha, &seed);
+        let mut dims: Vec<usize> = (0..self.cases).map(|_| self.dims.draw(&mut rng)).collect();
+        dims.sort_unstable();
+        dims.into_iter().map(move |d| draw(d, &mut rng))
+    }
+
+    /// Gaussian data sets with their models, the smallest first.
+    fn spiked_draws(&self) -> impl Iterator<Item = (SpikedModel, Sketch)> {
+        let mut stream = Stream::new(self.seed, 1);
+        let mut dims = [2, 8, 24].map(|d| d.clamp(self.dims.least, self.dims.most)).to_vec();
+        dims.dedup();
+        let sizes = dims.into_iter().flat_map(|d| SAMPLES_PER_DIMENSION.map(|ratio| (d, d * ratio)));
+        sizes.flat_map(|size| [1.0, 100.0].map(|nu| (size, nu))).map(move |((d, n), nu)| {
+            let model = SpikedModel::new(nu, Direction::Random.draw(d, &mut stream)).expect("nu is positive");
+            let samples = model.draw(n, &mut stream).and_then(|draws| model.samples(&draws));
+            (model, Sketch::of_rows(samples.expect("there are samples")))
+        })
+    }
+
+    fn shrinking(&self, sketch: Sketch, mut test: impl FnMut(&Sketch) -> Verdict) -> Verdict {
+        test(&sketch).map_err(|failure| self.shrunk(sketch, failure, test))
+    }
+
+    /// Keeps to one kind of fault, so that a wrong answer does not shrink to a panic on the zero matrix, and
+    /// keeps it clear of what is allowed, so that it does not shrink to one that looks like rounding.
+    fn shrunk(
+        &self,
+        sketch: Sketch,
+        mut failure: Failure,
+        mut test: impl FnMut(&Sketch) -> Verdict,
+    ) -> Failure {
+        let (kind, excess) = (discriminant(&failure.fault), failure.fault.excess().sqrt().min(100.0));
+        let mut shrinker = Shrinker::new(sketch, self.dims.least);
+        let mut is_new = shrinker.simplify();
+        for _ in 0..SHRINK_CALLS {
+            if !is_new {
+                break;
+            }
+            is_new = match test(&shrinker.current()) {
+                Err(simpler) if discriminant(&simpler.fault) == kind && simpler.fault.excess() >= excess => {
+                    failure = simpler;
+                    shrinker.simplify()
+                }
+                _ => shrinker.complicate(),
+            };
+        }
+        failure
+    }
+}
+
+type Verdict = Result<(), Failure>;
+
+/// What `solver` makes of the problem's input, or its panic.
+fn answer<T: Precision>(
+    problem: &Problem,
+    solver: impl FnOnce(&DMatrix<T>) -> Answer,
+) -> Result<Answer, Fault> {
+    let input = problem.input.map(T::nearest);
+    catch_unwind(AssertUnwindSafe(|| solver(&input))).map_err(|payload| {
+        let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref().copied());
+        Fault::Panic(text.unwrap_or("no message").to_owned())
+    })
+}
