@@ -1,0 +1,1 @@
+//! The means of dense trials in numpy.
