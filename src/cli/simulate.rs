@@ -1,17 +1,102 @@
 //! `simulate`.
 
-use clap::Args;
+use clap::{Args, ValueEnum};
 
 use super::Exit;
 use super::args::Shared;
-use crate::error::{Error, Result};
+use super::output::json;
+use super::session::Session;
+use crate::decimal;
+use crate::error::Result;
+use crate::model::{Direction, Noise, Signal};
+use crate::report;
+use crate::trials::{Experiment, simulate};
+
+const EXAMPLES: &str = "\
+Examples:
+  spikecheck simulate --d 8,32 --n 1000 --nu 0.5,2
+  spikecheck simulate --d 16 --n 400 --nu 1 --noise gaussian,rademacher --of 'norm(P)' --of 'err / rate'
+  spikecheck simulate --d 2 --n 400 --nu 2 --of 'err > 0.6' --trials 1e6
+
+`spikecheck list sample` shows the names that --of can use.";
 
 #[derive(Args)]
+#[command(after_help = EXAMPLES, allow_negative_numbers = true)]
 pub struct Simulate {
+    /// The dimensions
+    #[arg(long, value_name = "D,...", value_delimiter = ',', value_parser = count, default_values_t = [4, 16])]
+    d: Vec<u64>,
+    /// The numbers of samples
+    #[arg(long, value_name = "N,...", value_delimiter = ',', value_parser = count, default_values_t = [100, 1000])]
+    n: Vec<u64>,
+    /// The strengths of the spike
+    #[arg(long, value_name = "NU,...", value_delimiter = ',', value_parser = real, default_values_t = [1.0, 4.0])]
+    nu: Vec<f64>,
+    /// The laws of the noise: gaussian, rademacher, uniform or sphere [default: gaussian]
+    #[arg(long, value_name = "LAW,...", value_delimiter = ',')]
+    noise: Vec<Noise>,
+    /// The laws of the signal: gaussian, rademacher or uniform [default: gaussian]
+    #[arg(long, value_name = "LAW,...", value_delimiter = ',')]
+    signal: Vec<Signal>,
+    /// The choices of theta: axis, flat or random [default: axis]
+    #[arg(long, value_name = "DIRECTION,...", value_delimiter = ',')]
+    direction: Vec<Direction>,
+    /// An expression, for its mean, or a relation, for its probability; may be repeated
+    #[arg(long, value_name = "EXPR", default_value = "err", allow_hyphen_values = true)]
+    of: Vec<String>,
+    /// The trials in each cell
+    #[arg(long, value_name = "N", value_parser = count, default_value_t = Experiment::default().trials)]
+    trials: u64,
+    /// How to write the results
+    #[arg(long, default_value = "text")]
+    format: Format,
     #[command(flatten)]
     shared: Shared,
 }
 
-pub fn run(_arguments: &Simulate) -> Result<Exit> {
-    Err(Error::new("simulate is not built yet"))
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Csv,
+}
+
+/// A whole number, which may be written as `1e6`.
+fn count(text: &str) -> Result<u64, &'static str> {
+    let whole = decimal::parse(text.trim()).ok().as_ref().and_then(decimal::to_integer);
+    whole
+        .and_then(|whole| whole.try_into().ok())
+        .ok_or("it must be a positive whole number, such as 500 or 1e6")
+}
+
+fn real(text: &str) -> Result<f64, &'static str> {
+    text.trim().parse().or(Err("it must be a number, such as 0.5 or 1e12"))
+}
+
+pub fn run(arguments: &Simulate) -> Result<Exit> {
+    let Simulate { d, n, nu, noise, signal, direction, of, trials, format, shared } = arguments;
+    let experiment = Experiment {
+        d: d.iter().map(|&d| d as usize).collect(),
+        n: n.clone(),
+        nu: nu.clone(),
+        noise: noise.clone(),
+        signal: signal.clone(),
+        direction: direction.clone(),
+        of: of.clone(),
+        trials: *trials,
+    };
+    let mut session = Session::start(shared)?;
+    session.working_on("simulating".to_owned());
+    let simulation = simulate(&experiment, &session.options)?;
+    let results = match format {
+        Format::Json => json(&simulation),
+        Format::Csv => report::simulation::csv(&simulation),
+        Format::Text => {
+            let mut page = session.page();
+            report::simulation::write(&mut page, &simulation);
+            page.finish()
+        }
+    };
+    session.emit(&results)?;
+    session.finish(Exit::Passed, String::new)
 }

@@ -1,7 +1,118 @@
 //! The text for a statement about random draws.
 
 use super::Page;
-use crate::findings::{Findings, Sampling};
+use super::page::{counted, grouped, printable};
+use crate::claim::Verdict;
+use crate::decimal::format_f64;
+use crate::findings::{Exploration, Findings, Sampling, Sharp, TestedCell, Weighted};
 
 /// Writes what the trials found, under the line that gives the verdict.
-pub(super) fn write(_page: &mut Page, _findings: &Findings, _sampling: &Sampling) {}
+pub(super) fn write(page: &mut Page, findings: &Findings, sampling: &Sampling) {
+    let Sampling { cells, explored, remarks } = sampling;
+    if let Some(sharp) = &findings.sharp {
+        write_interval(page, sharp);
+    }
+    if let Some(explored) = explored.as_ref().filter(|explored| explored.cells > 0) {
+        let Exploration { cells, ranges, .. } = explored;
+        let ranges = if ranges.is_empty() { String::new() } else { format!(" with {}", ranges.join(", ")) };
+        page.line(format_args!("searched {}{ranges}", counted(*cells, "cell")));
+    }
+    if let Some(cell) = cells.first() {
+        let heading = if findings.verdict == Verdict::Refuted {
+            if cell.trials == 0 { "false" } else { "fails too often" }
+        } else {
+            page.line(tally(cells, explored.is_some()));
+            "closest call"
+        };
+        if cell.trials > 0 || findings.verdict == Verdict::Refuted {
+            page.line(format_args!(
+                "{heading} at {}",
+                page.paint(Page::STRONG, printable(&cell.at.to_string()))
+            ));
+        }
+        if cell.trials > 0 {
+            page.indented(|page| write_cell(page, cell));
+        }
+    }
+    remarks.iter().for_each(|remark| page.line(remark));
+}
+
+fn write_interval(page: &mut Page, Sharp { constant, interval, .. }: &Sharp) {
+    let Some(ends) = interval else { return };
+    let [low, high] = ends.map(|end| format_f64(end, 6));
+    if ends.iter().all(|end| end.is_finite()) {
+        page.line(format_args!("confidence interval: {low} <= {constant} <= {high}"));
+    } else {
+        page.line(format_args!(
+            "the confidence interval has that one end: no value of {constant} was confirmed"
+        ));
+    }
+}
+
+/// As in `8 cells in 5,120 trials: 7 confirmed, 1 undecided`.
+fn tally(cells: &[TestedCell], were_found: bool) -> String {
+    let trials: u64 = cells.iter().map(|cell| cell.trials).sum();
+    let confirmed = cells.iter().filter(|cell| cell.verdict == Verdict::Confirmed).count();
+    let outcome = match (confirmed, cells.len() - confirmed) {
+        (_, 0) if trials == 0 => "true there".to_owned(),
+        (0, _) if cells.iter().all(|cell| cell.allowed == 0.0 && cell.failures == 0) => {
+            "no failure".to_owned()
+        }
+        (_, 0) => "confirmed there".to_owned(),
+        (0, _) => "undecided".to_owned(),
+        (_, open) => format!("{confirmed} confirmed, {open} undecided"),
+    };
+    let count = counted(cells.len() as u64, "cell");
+    let count = if were_found && cells.len() > 1 { format!("{count} of those") } else { count };
+    if trials == 0 {
+        format!("evaluated {count}: {outcome}")
+    } else {
+        format!("tested {count} in {}: {outcome}", counted(trials, "trial"))
+    }
+}
+
+fn write_cell(page: &mut Page, cell: &TestedCell) {
+    let TestedCell { trials, failures, doubtful, unmet, lower, upper, allowed, .. } = *cell;
+    let mut counts = format!("{} of {} failed", grouped(failures), counted(trials, "trial"));
+    for (count, what) in
+        [(doubtful, "were undefined or too close to call"), (unmet, "did not meet the hypotheses")]
+    {
+        if count > 0 {
+            counts += &format!(", {} {what}", grouped(count));
+        }
+    }
+    page.line(counts);
+    if let Some(weighted) = &cell.weighted {
+        page.line(format_args!("importance sampling estimates {}", estimate(weighted)));
+    }
+    // Enough digits to tell the bounds from what is allowed.
+    let is_enough = |&digits: &u32| {
+        [lower, upper]
+            .iter()
+            .all(|&end| format_f64(end, digits) != format_f64(allowed, digits) || end == allowed)
+    };
+    let digits = (3..17).find(is_enough).unwrap_or(17);
+    let [low, high, allowed] = [lower, upper, allowed].map(|value| format_f64(value, digits));
+    let chance = match cell.verdict {
+        Verdict::Refuted if failures == 0 => format!("at least {low}"),
+        _ if lower == 0.0 => format!("at most {high}"),
+        _ => format!("between {low} and {high}"),
+    };
+    let limit = if cell.verdict == Verdict::Held && failures + doubtful == 0 && cell.allowed > 0.0 {
+        ", which is less than these trials can resolve"
+    } else {
+        ""
+    };
+    page.line(format_args!("the chance of failure is {chance}; the claim allows {allowed}{limit}"));
+}
+
+/// As in `8.85e-12 ± 2e-14 (effective sample size 1,200 of 4,096)`.
+fn estimate(weighted: &Weighted) -> String {
+    format!(
+        "{} ± {} (effective sample size {} of {})",
+        format_f64(weighted.estimate, 3),
+        format_f64(weighted.se, 2),
+        grouped(weighted.effective as u64),
+        grouped(weighted.trials)
+    )
+}

@@ -1,16 +1,49 @@
-//! Statements about random draws: samplers, sequential tests and rare events.
+//! Statements about random draws: simulation, sequential tests, rare events and the search of ranges.
+//!
+//! [`simulate`] estimates means and probabilities in the spiked model. [`check`](crate::check) comes here for
+//! every claim under `use sample`.
+
+// | step | modules |
+// | --- | --- |
+// | the cells of a claim | `point`, `question`, `grid`, `space`, `explore` |
+// | a sampler and a tape for one cell | `reading`, `plan` |
+// | one trial, and many | `rounded`, `event`, `draws`, `trial`, `bench`, `moments` |
+// | rare events | `tilt`, `pilot`, `weighted` |
+// | results | `sequential`, `stored`, `inquiry`, `sharpen`, `simulate` |
+mod bench;
+mod draws;
+mod event;
+mod explore;
+mod grid;
+mod inquiry;
+mod moments;
+mod pilot;
+mod plan;
+mod point;
+mod question;
+mod reading;
+mod rounded;
+mod sequential;
+mod sharpen;
+mod simulate;
+mod space;
+mod stored;
+mod tilt;
+mod trial;
+mod weighted;
+
+pub(crate) use sharpen::sharpen;
+pub use simulate::{Experiment, simulate};
 
 use crate::claim::{Claim, Statement};
 use crate::error::Result;
 use crate::findings::Findings;
 use crate::options::Options;
 
-/// Tests one statement of a `use sample` claim, with an error rate of `options.alpha`.
-pub(crate) fn test(claim: &Claim, _statement: &Statement, _options: &Options) -> Result<Findings> {
-    Err(claim.error(None, "trials are not built yet"))
-}
+/// The default budget of a statement. A unit of work is about a nanosecond of one core.
+const WORK: f64 = 8e9;
 
-/// Finds the best value of the constant with that index, for the conclusion of a `use sample` claim.
-pub(crate) fn sharpen(claim: &Claim, _constant: usize, _options: &Options) -> Result<Findings> {
-    Err(claim.error(None, "trials are not built yet"))
+/// Tests one statement of a `use sample` claim, with an error rate of `options.alpha`.
+pub(crate) fn test(claim: &Claim, statement: &Statement, options: &Options) -> Result<Findings> {
+    inquiry::Inquiry::new(claim, statement, options, WORK).run(&mut Vec::new())
 }

@@ -1,0 +1,300 @@
+//! The search of ranges for their weakest cells. It proposes; the cells are then tested on fresh draws.
+//!
+//! A cell's *weakness* is how much more often it fails than is allowed, with both probabilities in standard
+//! deviations of a normal law. A survey of corners, edges and random cells is followed by climbs that slide
+//! along the edges. If the claim comes close to failing, they go on with larger pilots.
+
+use std::collections::{HashMap, HashSet};
+
+use rand::RngExt;
+
+use super::bench::{Bench, Key, Meter, for_each_cell};
+use super::event::{Truth, excess};
+use super::pilot::{DEEPEST, Pilot, deviations};
+use super::plan::{MAX_COST, Plan, Route};
+use super::point::Point;
+use super::question::Question;
+use super::rounded::Tracking;
+use super::space::{Coordinates, Space, Spot};
+use crate::certify::Case;
+use crate::claim::Domain;
+use crate::decimal::format_f64;
+use crate::error::Result;
+use crate::eval::Machine;
+use crate::findings::Exploration;
+
+/// The cells of a survey.
+const SURVEY: usize = 96;
+/// A cell is searched if the budget pays for this many of its trials.
+const AFFORDED_TRIALS: f64 = 8e4;
+/// The cells that go on to the next stage, and those that are proposed in the end.
+const LEADERS: [usize; 2] = [8, 4];
+
+/// A stage of the search.
+struct Stage {
+    /// The trials in a round of a pilot.
+    size: u64,
+    /// The climbs, which are made only if the best weakness is above `worth`.
+    climbs: usize,
+    worth: f64,
+    /// Their first and last step.
+    steps: [f64; 2],
+    /// The part of the budget that may be spent by its end.
+    until: f64,
+}
+
+const STAGES: [Stage; 3] = [
+    Stage { size: 256, climbs: 3, worth: f64::NEG_INFINITY, steps: [0.25, 0.03], until: 0.25 },
+    Stage { size: 2048, climbs: 1, worth: -0.6, steps: [0.125, 0.015], until: 0.4 },
+    Stage { size: 16384, climbs: 1, worth: -0.1, steps: [0.06, 0.007], until: 0.55 },
+];
+
+/// Cells at the corners, on the edges and inside, the cheapest first.
+///
+/// Only if no cell is affordable are dearer ones taken. It is an error if all are past the limits.
+pub(super) fn survey<'a>(
+    question: &'a Question,
+    meter: &'a Meter,
+    key: Key,
+) -> Result<(Space<'a>, Vec<Spot>)> {
+    let mut space = Space::new(question, meter, meter.total / AFFORDED_TRIALS);
+    let ranges: Vec<usize> = (0..space.variables.len()).filter(|&axis| space.is_range(axis)).collect();
+    let corners = 1 << ranges.len().min(5);
+    let start = |space: &Space, index: usize| {
+        let mut stream = key.stream(index as u64);
+        let mut coordinates: Coordinates = space.variables.iter().map(|_| stream.random()).collect();
+        for (bit, &axis) in ranges.iter().enumerate() {
+            if index < corners {
+                coordinates[axis] = (index >> (bit % 5) & 1) as f64;
+            } else if stream.random_ratio(1, 4) {
+                coordinates[axis] = coordinates[axis].round();
+            }
+        }
+        let mut axes: Vec<usize> = ranges.iter().rev().copied().collect();
+        let turn = if index < corners { 0 } else { index % axes.len().max(1) };
+        axes.rotate_left(turn);
+        space.settle(coordinates, axes)
+    };
+    loop {
+        let spots = for_each_cell((0..SURVEY).collect(), |_| 0.0, |index| start(&space, index))?;
+        let mut seen = HashSet::new();
+        let mut spots: Vec<Spot> =
+            spots.into_iter().flatten().filter(|spot| seen.insert(spot.case.clone())).collect();
+        spots.sort_by(|a, b| a.cost.total_cmp(&b.cost));
+        if !spots.is_empty() || space.most_cost.is_infinite() {
+            if let Some(spot) = spots.first().filter(|spot| spot.cost.is_infinite()) {
+                Plan::new(&question.query, &Point::of(question.claim, &spot.case)?)?;
+            }
+            return Ok((space, spots));
+        }
+        space.most_cost = if space.most_cost < MAX_COST { 100.0 * space.most_cost } else { f64::INFINITY };
+    }
+}
+
+/// The weakest cells that a search finds, from a survey and from `starts`.
+pub(super) fn explore(
+    question: &Question,
+    meter: &Meter,
+    key: Key,
+    starts: &[Coordinates],
+) -> Result<(Vec<Spot>, Exploration)> {
+    let (space, surveyed) = survey(question, meter, key.with("survey"))?;
+    let mut explorer =
+        Explorer { space, key, stage: &STAGES[0], known: HashMap::new(), tried: HashSet::new(), trials: 0 };
+    let mut leaders =
+        explorer.settle(starts.iter().map(|start| (start.clone(), explorer.ranges(None))).collect())?;
+    leaders.extend(surveyed);
+    for stage in &STAGES {
+        (explorer.stage, explorer.key) = (stage, key.nth(stage.size));
+        explorer.known.clear();
+        explorer.measure(&leaders)?;
+        let starts = explorer.best(stage.climbs);
+        let is_worthwhile = starts.first().is_some_and(|&(_, weakness)| weakness >= stage.worth);
+        let is_settled = explorer.is_clear() && stage.size > STAGES[0].size;
+        for (start, weakness) in starts.into_iter().filter(|_| is_worthwhile) {
+            explorer.climb(start, weakness)?;
+        }
+        if !explorer.known.is_empty() {
+            leaders = explorer.best(LEADERS[0]).into_iter().map(|(spot, _)| spot).collect();
+        }
+        if is_settled || !is_worthwhile {
+            break;
+        }
+    }
+    leaders.truncate(LEADERS[1]);
+    Ok((leaders, summary(question, explorer.tried.iter(), explorer.trials)?))
+}
+
+struct Explorer<'a> {
+    space: Space<'a>,
+    /// Every cell of a stage draws from the same streams, so that neighbours differ little by chance.
+    key: Key,
+    stage: &'static Stage,
+    /// The cells of this stage, each with its weakness and its turn.
+    known: HashMap<Case, (Spot, f64, usize)>,
+    tried: HashSet<Case>,
+    trials: u64,
+}
+
+impl Explorer<'_> {
+    /// The coordinates that are ranges, the last first, but for one.
+    fn ranges(&self, but: Option<usize>) -> Vec<usize> {
+        (0..self.space.variables.len())
+            .rev()
+            .filter(|&axis| self.space.is_range(axis) && Some(axis) != but)
+            .collect()
+    }
+
+    fn settle(&self, moves: Vec<(Coordinates, Vec<usize>)>) -> Result<Vec<Spot>> {
+        let spots =
+            for_each_cell(moves, |_| 0.0, |(coordinates, axes)| self.space.settle(coordinates, axes))?;
+        Ok(spots.into_iter().flatten().collect())
+    }
+
+    /// The weakest cells of this stage. Of equals, the one that was tried first is taken.
+    fn best(&self, count: usize) -> Vec<(Spot, f64)> {
+        let mut all: Vec<_> = self.known.values().collect();
+        all.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.2.cmp(&b.2)));
+        all.into_iter().take(count).map(|(spot, weakness, _)| (spot.clone(), *weakness)).collect()
+    }
+
+    /// Whether some cell fails by more than the noise of a pilot.
+    fn is_clear(&self) -> bool {
+        self.known.values().any(|&(_, weakness, _)| weakness > 10.0 / (self.stage.size as f64).sqrt())
+    }
+
+    fn is_over(&self) -> bool {
+        self.is_clear() || self.space.meter.spent() > self.stage.until
+    }
+
+    /// Finds the weakness of each new one of `spots`, a few at a time, while the stage lasts.
+    fn measure(&mut self, spots: &[Spot]) -> Result<()> {
+        let mut seen = HashSet::new();
+        let new: Vec<&Spot> = spots
+            .iter()
+            .filter(|spot| !self.known.contains_key(&spot.case) && seen.insert(&spot.case))
+            .collect();
+        for batch in new.chunks(LEADERS[0]) {
+            // A byte a nanosecond is more than any sampler holds.
+            let found = for_each_cell(batch.to_vec(), |spot| spot.cost, |spot| self.weakness(&spot.case))?;
+            for (&spot, (weakness, trials)) in batch.iter().zip(found) {
+                self.known.insert(spot.case.clone(), (spot.clone(), weakness, self.known.len()));
+                self.tried.insert(spot.case.clone());
+                self.trials += trials;
+            }
+            if self.is_over() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// A pattern search. A move that leaves the hypotheses stops at their edge, or slides along it.
+    fn climb(&mut self, mut here: Spot, mut weakness: f64) -> Result<()> {
+        let [first, last] = self.stage.steps;
+        let mut step = first;
+        while step >= last && !self.is_over() {
+            let mut moves = Vec::new();
+            for (axis, &now) in here.coordinates.iter().enumerate() {
+                let is_range = self.space.is_range(axis);
+                let mut values: Vec<f64> = if is_range { vec![now - step, now + step] } else { Vec::new() };
+                if step == first {
+                    values.extend(if is_range {
+                        vec![0.0, 1.0]
+                    } else {
+                        self.space.stops(axis).take(16).collect()
+                    });
+                }
+                for value in
+                    values.into_iter().map(|value| value.clamp(0.0, 1.0)).filter(|&value| value != now)
+                {
+                    let mut moved = here.coordinates.clone();
+                    moved[axis] = value;
+                    moves.extend(is_range.then(|| (moved.clone(), vec![axis])));
+                    moves.push((moved, self.ranges(Some(axis))));
+                }
+            }
+            let neighbours = self.settle(moves)?;
+            self.measure(&neighbours)?;
+            let gain =
+                if self.space.question.is_fixed { 1e-9 } else { 0.2 / (self.stage.size as f64).sqrt() };
+            let measured =
+                neighbours.into_iter().filter_map(|spot| Some((self.known.get(&spot.case)?.1, spot)));
+            match measured.max_by(|a, b| a.0.total_cmp(&b.0)).filter(|(better, _)| *better > weakness + gain)
+            {
+                Some(better) => (weakness, here) = better,
+                None => step /= 2.0,
+            }
+        }
+        Ok(())
+    }
+
+    /// And the trials that it took.
+    fn weakness(&self, case: &Case) -> Result<(f64, u64)> {
+        let Space { question, meter, .. } = self.space;
+        let mut point = Point::of(question.claim, case)?;
+        let allowed = question.allowed(&mut point)?;
+        if allowed < 0.0 {
+            return Ok((f64::INFINITY, 0));
+        }
+        if question.is_fixed {
+            return Ok((fixed_weakness(question, &mut point)?, 0));
+        }
+        let plan = Plan::new(&question.query, &point)?;
+        // Without a tilt, a probability that the budget cannot resolve is of no use.
+        let resolved =
+            if let Route::Bidiagonal { .. } = plan.route { 0.0 } else { 50.0 * plan.cost / meter.total };
+        let depth = allowed.max(resolved.min(0.5)).ln().max(DEEPEST + 20.0);
+        let most_work = meter.total * self.stage.until / 16.0;
+        let size = self.stage.size.min((most_work / plan.cost) as u64).max(1);
+        let mut rarity = f64::INFINITY;
+        let (mut bench, mut trials) = (Bench::new(&plan, meter), 0);
+        for event in question.failure.parts() {
+            let pilot = Pilot::walk(&mut bench, &event, self.key, size, depth, most_work)?;
+            (rarity, trials) = (rarity.min(pilot.rarity()), trials + pilot.trials);
+        }
+        Ok((deviations(depth) - rarity, trials))
+    }
+}
+
+/// For a relation on the parameters alone: infinite where it is false, and otherwise minus its relative margin.
+fn fixed_weakness(question: &Question, point: &mut Point) -> Result<f64> {
+    if question.decide(point)? == Truth::False {
+        return Ok(f64::INFINITY);
+    }
+    let tests = point.lowering.relation(&question.statement.relation)?;
+    let sides = tests.iter().flat_map(|test| [test.lower, test.upper]);
+    let machine = Machine::new(Tracking, &point.lowering.tape, sides)?;
+    let margins = tests.iter().map(|test| {
+        let sizes =
+            [test.lower, test.upper].map(|side| machine.scalar(side).map_or(0.0, |side| side.value.abs()));
+        let excess = excess(&machine, test).value;
+        excess / (sizes[0] + sizes[1] + f64::from(sizes.contains(&0.0)))
+    });
+    Ok(margins.fold(-1.0, f64::max).min(0.0))
+}
+
+/// What was searched.
+pub(super) fn summary<'c>(
+    question: &Question,
+    cases: impl Iterator<Item = &'c Case>,
+    trials: u64,
+) -> Result<Exploration> {
+    let claim = question.claim;
+    let cells = cases.map(|case| Point::of(claim, case)?.at()).collect::<Result<Vec<_>>>()?;
+    let range = |variable: &crate::claim::Variable| {
+        let values = || cells.iter().filter_map(|at| at.number(&variable.name));
+        let [low, high] =
+            [values().reduce(f64::min)?, values().reduce(f64::max)?].map(|end| format_f64(end, 16));
+        match variable.domain {
+            Domain::Integers { .. } => Some(format!("{} in {low}..{high}", variable.name)),
+            Domain::Interval { .. } => Some(format!("{} in [{low}, {high}]", variable.name)),
+            _ => None,
+        }
+    };
+    Ok(Exploration {
+        cells: cells.len() as u64,
+        trials,
+        ranges: claim.variables.iter().filter_map(range).collect(),
+    })
+}

@@ -1,0 +1,169 @@
+//! From a statement to its verdict.
+
+use super::bench::{Key, Meter, for_each_cell};
+use super::explore::{explore, summary, survey};
+use super::point::Point;
+use super::question::Question;
+use super::sequential::{Results, Rules};
+use super::space::Coordinates;
+use super::{grid, stored};
+use crate::certify::{Case, Counterexample, Judgement, judge};
+use crate::claim::{Claim, Statement, Verdict};
+use crate::error::{Error, Result};
+use crate::findings::{Exploration, Findings, Refutation, Sampling};
+use crate::options::Options;
+
+/// The part of the budget that a relation with no probability gets, and the part of that for stored draws.
+const SURE: [f64; 2] = [0.25, 0.1];
+/// The part of the budget that a cell may take to be confirmed, when that cannot confirm the claim.
+const IDLE_PATIENCE: f64 = 0.005;
+
+/// One test of one statement.
+pub(super) struct Inquiry<'a> {
+    question: Question<'a>,
+    options: &'a Options,
+    meter: Meter,
+    key: Key,
+}
+
+impl<'a> Inquiry<'a> {
+    /// `work` is the budget in nanoseconds, unless the options give a time.
+    pub fn new(claim: &'a Claim, statement: &'a Statement, options: &'a Options, work: f64) -> Self {
+        let meter = Meter::new(options, if statement.probability.is_some() { work } else { SURE[0] * work });
+        Self { question: Question::new(claim, statement), options, meter, key: Key(options.seed) }
+    }
+
+    /// The nanoseconds that have been spent.
+    pub fn work(&self) -> f64 {
+        self.meter.done()
+    }
+
+    /// A search of ranges also starts from `leads`, and leaves its own weakest cells there.
+    pub fn run(&self, leads: &mut Vec<Coordinates>) -> Result<Findings> {
+        let Question { claim, statement, .. } = self.question;
+        let is_sure = statement.probability.is_none();
+        let mut brought = Vec::new();
+        for witness in self.options.witnesses.iter().filter(|_| is_sure) {
+            let judgement = judge(claim, &statement.relation, &Case::from_witness(claim, witness)?)?;
+            brought.push(remark(&judgement));
+            if let Judgement::Refutes(found) = judgement {
+                return Ok(Findings { brought, ..self.refuted_by(&found)? });
+            }
+        }
+        let (cases, explored) = self.cells(leads)?;
+        let hunts = is_sure && !self.question.is_fixed;
+        if hunts && let Some(found) = self.hunt(&cases, "first")? {
+            return Ok(Findings { brought, ..self.refuted_by(&found)? });
+        }
+
+        let (wanted, can_confirm) = (cases.len(), !is_sure && grid::is_grid(claim));
+        let patience = if can_confirm { 1.0 } else { IDLE_PATIENCE };
+        let (question, meter, key) = (&self.question, &self.meter, self.key.with("test"));
+        let results = Rules { question, meter, key, alpha: self.options.alpha, patience }.test(cases)?;
+        let all_are = |verdict| {
+            results.cells.len() == wanted && results.cells.iter().all(|(_, cell)| cell.verdict == verdict)
+        };
+        let verdict = match results.cells.first() {
+            Some((case, cell)) if cell.verdict == Verdict::Refuted && is_sure => {
+                match self.hunt(std::slice::from_ref(case), "second")? {
+                    Some(found) => return Ok(Findings { brought, ..self.refuted_by(&found)? }),
+                    None if self.question.is_fixed => Verdict::Refuted,
+                    None if self.meter.is_cut_short() && self.options.monitor.is_stopped() => Verdict::Held,
+                    None => return Err(self.unstored(cell)),
+                }
+            }
+            Some((_, cell)) if cell.verdict == Verdict::Refuted => Verdict::Refuted,
+            _ if !results.any_tested => Verdict::Vacuous,
+            _ if can_confirm && all_are(Verdict::Confirmed) => Verdict::Confirmed,
+            _ => Verdict::Held,
+        };
+        let remarks = if verdict == Verdict::Refuted { Vec::new() } else { self.remarks(&results, wanted) };
+        let cells = results.cells.into_iter().map(|(_, cell)| cell).collect();
+        Ok(Findings {
+            brought,
+            sampling: Some(Sampling { cells, explored, remarks }),
+            ..Findings::new(verdict)
+        })
+    }
+
+    /// The cells to test, and how they were found if they are not all that there are.
+    fn cells(&self, leads: &mut Vec<Coordinates>) -> Result<(Vec<Case>, Option<Exploration>)> {
+        let (question, key) = (&self.question, self.key.with("explore"));
+        if let Some(cases) = grid::cells(question.claim)? {
+            let select = |case: Case| {
+                let conditions = question.conditions(&mut Point::of(question.claim, &case)?)?;
+                Ok((!conditions.contains(&false)).then_some(case))
+            };
+            return Ok((for_each_cell(cases, |_| 0.0, select)?.into_iter().flatten().collect(), None));
+        }
+        // Where nothing may fail, no cell is weaker than another until one does fail.
+        let (spots, explored) = if question.statement.probability.is_none() && !question.is_fixed {
+            let spots = survey(question, &self.meter, key)?.1;
+            let explored = summary(question, spots.iter().map(|spot| &spot.case), 0)?;
+            (spots, explored)
+        } else {
+            explore(question, &self.meter, key, leads)?
+        };
+        let cases;
+        (*leads, cases) = spots.into_iter().map(|spot| (spot.coordinates, spot.case)).unzip();
+        Ok((cases, Some(explored)))
+    }
+
+    fn hunt(&self, cases: &[Case], label: &str) -> Result<Option<Counterexample>> {
+        let work = SURE[1] * self.meter.total * if cases.len() == 1 { 4.0 } else { 1.0 };
+        stored::hunt(&self.question, cases, &self.meter, self.key.with(label), work)
+    }
+
+    fn refuted_by(&self, found: &Counterexample) -> Result<Findings> {
+        let refutation = Some(Refutation::new(self.question.claim, found)?);
+        Ok(Findings { refutation, ..Findings::new(Verdict::Refuted) })
+    }
+
+    /// Neither `held` nor `refuted` would be true to their definitions.
+    fn unstored(&self, cell: &crate::findings::TestedCell) -> Error {
+        let message = format!(
+            "this fails in {} of {} trials at {}, but no such draws could be stored and checked",
+            cell.failures, cell.trials, cell.at
+        );
+        let Question { claim, statement, .. } = self.question;
+        claim.error(statement.relation.comparisons[0].span, message).help(format!(
+            "add `with probability 1`, which trials can refute; stored draws have at most {} entries",
+            stored::MAX_ENTRIES
+        ))
+    }
+
+    fn remarks(&self, results: &Results, wanted: usize) -> Vec<String> {
+        let reached = results.cells.len();
+        let mut remarks = Vec::new();
+        if wanted == 0 {
+            let probable = if self.question.statement.probability.is_some() {
+                " with a probability above 0"
+            } else {
+                ""
+            };
+            remarks.push(format!("no cell was found that meets the hypotheses{probable}"));
+        } else if reached < wanted {
+            remarks.push(format!(
+                "the budget did not reach {} of the {wanted} cells; `--time` sets another",
+                wanted - reached
+            ));
+        }
+        if reached > 0 && !results.any_tested {
+            remarks.push("no trial met the hypotheses with every value defined".to_owned());
+        }
+        if results.out_of_reach > 0 {
+            let cells = if reached == 1 {
+                String::new()
+            } else {
+                format!(" in {} of the cells", results.out_of_reach)
+            };
+            remarks.push(format!("importance sampling did not reach a failure{cells}"));
+        }
+        remarks
+    }
+}
+
+fn remark(judgement: &Judgement) -> String {
+    let says = if let Judgement::Refutes(_) = judgement { "refutes" } else { "does not refute" };
+    format!("the case that was given {says} the claim")
+}

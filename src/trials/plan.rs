@@ -1,0 +1,243 @@
+//! How the trials of one cell are run: the cheapest sampler that is exact for what is read, and a tape for the rest.
+
+use super::point::Point;
+use super::reading::{self, Accuracy, Reading, Scales};
+use crate::claim::{Claim, Comparison, TermId};
+use crate::error::{Error, Result};
+use crate::eval::{Elementary, Lowering, Shape, Slot, Tape, Test};
+use crate::model::{Noise, Signal};
+use crate::sampler::{Array, Bidiagonal, Cell, Dense, Matrix, Quantity};
+
+/// The largest `d`.
+pub(super) const MAX_DIMENSION: usize = 1_000_000;
+/// The largest `d` for which a sampler forms a `d` by `d` matrix.
+const MAX_ORDER: usize = 6000;
+/// The bytes that one thread's trials may hold.
+pub(super) const MAX_BYTES: f64 = 1.5 * (1 << 30) as f64;
+/// The nanoseconds that one trial may take, by the estimate of [`Plan::cost`].
+pub(super) const MAX_COST: f64 = 60e9;
+
+/// What each trial is asked.
+pub(super) struct Query<'a> {
+    pub claim: &'a Claim,
+    /// Scalars, whose values are wanted.
+    pub terms: Vec<TermId>,
+    pub comparisons: Vec<&'a Comparison>,
+    readings: Vec<(TermId, Reading)>,
+}
+
+impl<'a> Query<'a> {
+    pub fn new(claim: &'a Claim, terms: Vec<TermId>, comparisons: Vec<&'a Comparison>) -> Self {
+        let sides = comparisons.iter().flat_map(|comparison| [comparison.left, comparison.right]);
+        let readings = reading::readings(claim, sides.chain(terms.iter().copied()));
+        Self { claim, terms, comparisons, readings }
+    }
+
+    fn route(&self, cell: &Cell) -> Route {
+        let reads = |wanted: fn(Reading) -> bool| self.readings.iter().any(|&(_, reading)| wanted(reading));
+        let needs_moments = |reading| matches!(reading, Reading::Array(array) if !matches!(array, Array::Theta | Array::ThetaHat | Array::Deviation));
+        if reads(|reading| reading == Reading::Draws) {
+            Route::Draws { distorted: false }
+        } else if cell.noise == Noise::Gaussian && !reads(needs_moments) {
+            Route::Bidiagonal { vectors: reads(|reading| matches!(reading, Reading::Array(_))) }
+        } else {
+            Route::Dense
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Route {
+    Bidiagonal {
+        vectors: bool,
+    },
+    Dense,
+    /// The tape works from every draw, as the setting's text does. Distorted draws follow no law.
+    Draws {
+        distorted: bool,
+    },
+}
+
+/// A value that the sampler writes to the tape.
+#[derive(Clone, Copy)]
+pub(super) struct Input<T> {
+    pub what: T,
+    pub slot: Slot,
+    pub accuracy: Accuracy,
+}
+
+pub(super) struct Plan {
+    pub cell: Cell,
+    pub route: Route,
+    pub tape: Tape,
+    pub quantities: Vec<Input<Quantity>>,
+    pub arrays: Vec<Input<Array>>,
+    /// For explicit draws, the variable and the input of `theta`, the noise and the signal.
+    pub draws: Vec<(usize, Slot)>,
+    /// The query's terms and comparisons.
+    pub values: Vec<Slot>,
+    pub tests: Vec<Test>,
+    /// Roughly the nanoseconds that a trial takes. All budgets are in this unit, so no verdict reads a clock.
+    pub cost: f64,
+    /// Roughly the bytes that a thread holds.
+    pub bytes: f64,
+}
+
+impl Plan {
+    /// A plan within the limits.
+    pub fn new(query: &Query, point: &Point) -> Result<Self> {
+        let plan = Self::draft(query, point, None)?;
+        plan.excess().map_or(Ok(plan), |excess| Err(point.lowering.error(None, excess)))
+    }
+
+    /// A plan of any size, on `route` if one is given. Nothing large is allocated.
+    pub fn draft(query: &Query, point: &Point, route: Option<Route>) -> Result<Self> {
+        let mut point = point.clone();
+        let cell = point.cell()?;
+        let mut plan = Self {
+            cell,
+            route: route.unwrap_or_else(|| query.route(&cell)),
+            tape: Tape::default(),
+            quantities: Vec::new(),
+            arrays: Vec::new(),
+            draws: Vec::new(),
+            values: Vec::new(),
+            tests: Vec::new(),
+            cost: 0.0,
+            bytes: 0.0,
+        };
+        let lowering = &mut point.lowering;
+        if let Route::Draws { .. } = plan.route {
+            plan.bind_draws(lowering)?;
+        } else {
+            query.readings.iter().try_for_each(|&(id, reading)| plan.bind(lowering, id, reading))?;
+        }
+        plan.values = query.terms.iter().map(|&term| lowering.term(term)).collect::<Result<_>>()?;
+        plan.tests = query.comparisons.iter().map(|each| lowering.comparison(each)).collect::<Result<_>>()?;
+        plan.tape = point.lowering.tape;
+        (plan.cost, plan.bytes) = plan.demands();
+        Ok(plan)
+    }
+
+    fn bind_draws(&mut self, lowering: &mut Lowering) -> Result<()> {
+        let variables = lowering.claim.variables.iter().enumerate();
+        for (index, _) in variables.filter(|(_, variable)| variable.random) {
+            let shape = lowering.shape(index)?;
+            let input = lowering.tape.input(shape);
+            lowering.read(index, input);
+            self.draws.push((index, input));
+        }
+        Ok(())
+    }
+
+    fn bind(&mut self, lowering: &mut Lowering, id: TermId, reading: Reading) -> Result<()> {
+        let slot = match reading {
+            Reading::Quantity(quantity) => self.quantity(&mut lowering.tape, quantity),
+            Reading::Eig(matrix, k) => {
+                let quantity = reading::eigenvalue(lowering, &self.cell, id, matrix, k)?;
+                self.quantity(&mut lowering.tape, quantity)
+            }
+            Reading::Angle => {
+                // tan(angle / 2) = sin / (1 + cos)
+                let tape = &mut lowering.tape;
+                let [sin, cos] = [Quantity::Sin, Quantity::Cos].map(|quantity| self.quantity(tape, quantity));
+                let one = tape.number(1);
+                let denominator = tape.add(one, cos);
+                let tangent = tape.divide(sin, denominator);
+                let half = tape.map(Elementary::Atan, tangent);
+                tape.add(half, half)
+            }
+            Reading::Array(what) => {
+                let shape = reading::shape(what, self.cell.d);
+                let slot = lowering.tape.input(shape);
+                self.arrays.push(Input { what, slot, accuracy: Scales::of(&self.cell).array(what) });
+                let is_matrix = matches!(what, Array::Matrix(_) | Array::P1 | Array::P2 | Array::P3);
+                if is_matrix { lowering.tape.symmetric(slot) } else { slot }
+            }
+            Reading::Draws => return Err(Error::new("only explicit draws can be read")),
+        };
+        lowering.bind(id, slot);
+        Ok(())
+    }
+
+    fn quantity(&mut self, tape: &mut Tape, what: Quantity) -> Slot {
+        let known = self.quantities.iter().find(|input| input.what == what).map(|input| input.slot);
+        known.unwrap_or_else(|| {
+            let slot = tape.input(Shape::SCALAR);
+            self.quantities.push(Input { what, slot, accuracy: Scales::of(&self.cell).quantity(what) });
+            slot
+        })
+    }
+
+    pub fn outputs(&self) -> impl Iterator<Item = Slot> {
+        self.tests.iter().flat_map(|test| [test.lower, test.upper]).chain(self.values.iter().copied())
+    }
+
+    /// The quantities that take an eigenvalue problem, or a whole matrix, of their own.
+    fn further_problems(&self) -> usize {
+        let problems = self.quantities.iter().map(|input| match input.what {
+            Quantity::Eig(Matrix::SigmaHat, 1) | Quantity::Norm(Matrix::SigmaHat) => 0,
+            Quantity::Eig(..) | Quantity::Trace(_) | Quantity::Frobenius(_) => 1,
+            Quantity::Norm(_) => 2,
+            _ => 0,
+        });
+        problems.sum()
+    }
+
+    pub fn needs_matrices(&self) -> bool {
+        let is_noisy = |input: &Input<Array>| matches!(input.what, Array::Matrix(_) | Array::P3);
+        self.further_problems() > 0 || self.arrays.iter().any(is_noisy)
+    }
+
+    /// Whether the chi-square variables of the bidiagonal model are all that is random.
+    pub fn is_invariant_gaussian(&self) -> bool {
+        self.route == Route::Bidiagonal { vectors: false } && self.cell.signal == Signal::Gaussian
+    }
+
+    /// The nanoseconds and the bytes.
+    fn demands(&self) -> (f64, f64) {
+        let (d, n, problems) = (self.cell.d as f64, self.cell.n as f64, self.further_problems() as f64);
+        let (multiplications, numbers) = self.tape.cost(self.outputs());
+        let (sampling, doubles) = match self.route {
+            Route::Bidiagonal { vectors } => {
+                let solving =
+                    1.5 * problems * Bidiagonal::cost(&Cell { signal: Signal::Gaussian, ..self.cell });
+                (Bidiagonal::cost(&self.cell) + solving + f64::from(vectors) * (60.0 + 5.0 * d), 48.0 * d)
+            }
+            Route::Dense if self.needs_matrices() => {
+                let forming = if self.cell.noise == Noise::Gaussian { d.min(n) } else { n } * d * d / 200.0;
+                let solving = problems * (300.0 + d * d * (3.0 + d / 20.0).min(30.0));
+                (Dense::cost(&self.cell).max(forming) + solving, 4.0 * d * d)
+            }
+            Route::Dense => {
+                (Dense::cost(&self.cell), 200.0 * d + (n * d).min(8e6) + 2.0 * (d * d).min(n * d))
+            }
+            Route::Draws { .. } => (8.0 * n * d, n * d),
+        };
+        // The steps on parameters alone run once, and are most of a small tape.
+        let evaluating = if numbers < 100 {
+            10.0 + multiplications / 20.0
+        } else {
+            multiplications + 2.0 * numbers as f64
+        };
+        (sampling + evaluating, 8.0 * doubles + 24.0 * numbers as f64)
+    }
+
+    /// The limit that the plan is past, if any.
+    pub fn excess(&self) -> Option<String> {
+        if self.cell.d > MAX_DIMENSION {
+            Some(format!("d is past the limit of {MAX_DIMENSION} for trials"))
+        } else if self.route == Route::Dense && self.needs_matrices() && self.cell.d > MAX_ORDER {
+            Some(format!("d is past the limit of {MAX_ORDER} for trials that form a d by d matrix"))
+        } else if self.bytes > MAX_BYTES {
+            Some(format!(
+                "one trial would hold more than the limit of {} GiB",
+                MAX_BYTES / f64::from(1 << 30)
+            ))
+        } else if self.cost > MAX_COST {
+            Some(format!("one trial would take more than the limit of about {} s", MAX_COST / 1e9))
+        } else {
+            None
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! The terms of `use sample` that a sampler can supply, so that the tape need not compute them from the draws.
+
+use crate::claim::{Claim, Function, Operator, Term, TermId};
+use crate::error::Result;
+use crate::eval::{Lowering, Shape};
+use crate::sampler::{Array, Cell, Matrix, Quantity};
+
+/// The samplers' relative error is taken to be this, which is some thousands of units in the last place.
+const TOLERANCE: f64 = 1e-12;
+
+const MATRICES: [(&str, Matrix); 3] =
+    [("Sigma_hat", Matrix::SigmaHat), ("P", Matrix::P), ("P22", Matrix::P22)];
+
+const ARRAYS: [(&str, Array); 7] = [
+    ("theta", Array::Theta),
+    ("theta_hat", Array::ThetaHat),
+    ("w_bar", Array::WBar),
+    ("p_tilde", Array::PTilde),
+    ("P1", Array::P1),
+    ("P2", Array::P2),
+    ("P3", Array::P3),
+];
+
+/// What a term is to the samplers.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Reading {
+    Quantity(Quantity),
+    /// `eig(matrix, k)`, with the term `k`.
+    Eig(Matrix, TermId),
+    /// `angle(theta_hat, theta)`.
+    Angle,
+    Array(Array),
+    /// `noise_draws` or `signal_draws`, which only explicit draws supply.
+    Draws,
+}
+
+/// Each term that `roots` read from a trial.
+pub(super) fn readings(claim: &Claim, roots: impl IntoIterator<Item = TermId>) -> Vec<(TermId, Reading)> {
+    let reached = claim.graph.reachable(roots, |id| reading(claim, id).is_some());
+    reached.into_iter().filter_map(|id| Some((id, reading(claim, id)?))).collect()
+}
+
+/// Whether any of `terms` depends on the draws.
+pub(super) fn is_random(claim: &Claim, terms: impl IntoIterator<Item = TermId>) -> bool {
+    claim.graph.variables(terms).into_iter().any(|index| claim.variables[index].random)
+}
+
+fn reading(claim: &Claim, id: TermId) -> Option<Reading> {
+    let is = |id: TermId, name: &str| claim.names[name] == id;
+    let matrix = |id| MATRICES.iter().find(|(name, _)| is(id, name)).map(|&(_, matrix)| matrix);
+    let are_directions =
+        |a, b| (is(a, "theta_hat") && is(b, "theta")) || (is(a, "theta") && is(b, "theta_hat"));
+    let is_difference =
+        |id| matches!(claim.graph[id], Term::Binary(Operator::Subtract, a, b) if are_directions(a, b));
+    if let Some(array) = ARRAYS.iter().find(|(name, _)| is(id, name)).map(|&(_, array)| array) {
+        return Some(Reading::Array(array));
+    }
+    if let Some(matrix) = matrix(id) {
+        return Some(Reading::Array(Array::Matrix(matrix)));
+    }
+    let quantity = match &claim.graph[id] {
+        _ if is(id, "noise_draws") || is(id, "signal_draws") => return Some(Reading::Draws),
+        _ if is(id, "p11") => Quantity::P11,
+        &Term::Binary(_, a, _) if is_difference(id) && is(a, "theta_hat") => {
+            return Some(Reading::Array(Array::Deviation));
+        }
+        &Term::Binary(Operator::Multiply, row, b) => match claim.graph[row] {
+            Term::Transpose(a) if are_directions(a, b) => Quantity::Cos,
+            _ => return None,
+        },
+        Term::Call(function, arguments) => match (function, &arguments[..]) {
+            (Function::Norm | Function::NormF, &[a]) if is_difference(a) => Quantity::Err,
+            (Function::Norm | Function::NormF, &[a]) if is(a, "p_tilde") => Quantity::NormPTilde,
+            (Function::Dot, &[a, b]) if are_directions(a, b) => Quantity::Cos,
+            (Function::Angle, &[a, b]) if are_directions(a, b) => return Some(Reading::Angle),
+            (Function::Norm, &[a]) => Quantity::Norm(matrix(a)?),
+            (Function::NormF, &[a]) => Quantity::Frobenius(matrix(a)?),
+            (Function::Trace, &[a]) => Quantity::Trace(matrix(a)?),
+            (Function::Eig, &[a, k]) if claim.graph.is_closed(k) => return Some(Reading::Eig(matrix(a)?, k)),
+            _ => return None,
+        },
+        _ => return None,
+    };
+    Some(Reading::Quantity(quantity))
+}
+
+/// The eigenvalue that `eig(matrix, k)` is in this cell.
+pub(super) fn eigenvalue(
+    lowering: &mut Lowering,
+    cell: &Cell,
+    id: TermId,
+    matrix: Matrix,
+    k: TermId,
+) -> Result<Quantity> {
+    let (order, span) = (shape(Array::Matrix(matrix), cell.d).rows, lowering.claim.graph.span(id));
+    match lowering.integer(k, span)? {
+        k if (1..=order as i64).contains(&k) => Ok(Quantity::Eig(matrix, k as usize)),
+        k => Err(lowering.error(span, format!("the index {k} is outside 1..{order}"))),
+    }
+}
+
+pub(super) fn shape(array: Array, d: usize) -> Shape {
+    match array {
+        Array::Theta | Array::ThetaHat | Array::Deviation | Array::WBar => Shape::new(d, 1),
+        Array::PTilde => Shape::new(d - 1, 1),
+        Array::Matrix(Matrix::P22) => Shape::new(d - 1, d - 1),
+        Array::Matrix(_) | Array::P1 | Array::P2 | Array::P3 => Shape::new(d, d),
+    }
+}
+
+/// How far rounding may have moved a value that a sampler supplies: `relative |value| + absolute`.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Accuracy {
+    pub relative: f64,
+    pub absolute: f64,
+}
+
+/// The sizes of the terms that may cancel in a cell.
+pub(super) struct Scales {
+    /// Of the noise, in `P22`.
+    bulk: f64,
+    /// Of the cross terms, in the first row of `P`.
+    cross: f64,
+    /// Of the angle.
+    angle: f64,
+}
+
+impl Scales {
+    pub fn of(cell: &Cell) -> Self {
+        let bulk = 1.0 + cell.d as f64 / cell.n as f64;
+        let cross = bulk * (1.0 + cell.nu).sqrt();
+        Self { bulk, cross, angle: (cross / cell.nu).min(1.0) }
+    }
+
+    pub fn quantity(&self, quantity: Quantity) -> Accuracy {
+        match quantity {
+            Quantity::Err | Quantity::Sin => loose(self.angle),
+            // Near 1, the cosine feels the error of the angle only to second order.
+            Quantity::Cos => Accuracy { relative: 4.0 * f64::EPSILON, ..loose(self.angle.powi(2)) },
+            Quantity::P11 | Quantity::NormPTilde | Quantity::Trace(Matrix::P) => loose(self.cross),
+            _ => loose(self.bulk),
+        }
+    }
+
+    pub fn array(&self, array: Array) -> Accuracy {
+        match array {
+            Array::Theta => Accuracy { relative: 16.0 * f64::EPSILON, absolute: 0.0 },
+            Array::ThetaHat => Accuracy { relative: 16.0 * f64::EPSILON, ..loose(self.angle) },
+            Array::Deviation => loose(self.angle),
+            Array::P1 => loose(0.0),
+            Array::WBar | Array::P3 | Array::Matrix(Matrix::P22) => loose(self.bulk),
+            Array::PTilde | Array::P2 | Array::Matrix(_) => loose(self.cross),
+        }
+    }
+}
+
+fn loose(scale: f64) -> Accuracy {
+    Accuracy { relative: TOLERANCE, absolute: TOLERANCE * scale }
+}

@@ -1,0 +1,200 @@
+//! Proposals for importance sampling: mixtures of laws under which the chi-square variables of the
+//! bidiagonal model are rescaled.
+//!
+//! If `X` is `s` times a chi-square variable with `k` degrees, its density over the model's is
+//! `exp((1 - 1/s) (X - k s) / 2 + k (s - 1 - ln s) / 2)`. Variables with one scale enter only by their sum.
+
+use rand::RngExt;
+
+use crate::kernel::Stream;
+use crate::sampler::{LANES, Lanes};
+
+/// The most groups that [`Groups::new`] makes, for up to two million variables.
+pub(super) const MAX_GROUPS: usize = 72;
+/// The variables at the start and at the end of the model that each have a scale of their own.
+const SINGLE: [usize; 2] = [14, 4];
+/// The part of a frozen mixture that is the model itself, which keeps every weight below its inverse.
+const DEFENSIVE: f64 = 1.0 / 32.0;
+/// Steps of expectation-maximisation in a fit.
+const STEPS: usize = 5;
+
+/// The sum of each group's variables in one trial.
+pub(super) type Sums = [f64; MAX_GROUPS];
+
+/// The variables that share a scale.
+#[derive(Clone)]
+pub(super) struct Groups {
+    of_variable: Vec<u8>,
+    degrees: Vec<f64>,
+}
+
+impl Groups {
+    /// A rare event is mostly the work of a few rows at one end, or else of all alike. So the middle
+    /// variables go in ever longer runs, with the diagonal ones apart from the others.
+    pub fn new(degrees: &[f64]) -> Self {
+        let middle_end = degrees.len().saturating_sub(SINGLE[1]);
+        let (mut of_variable, mut count) = (Vec::new(), 0);
+        while of_variable.len() < degrees.len() {
+            let start = of_variable.len();
+            let is_single = start < SINGLE[0] || start >= middle_end;
+            let length = if is_single { 1 } else { (2 * start / 3).min(middle_end - start) };
+            of_variable.extend((0..length).map(|i| count + (i % 2) as u8));
+            count += length.min(2) as u8;
+        }
+        let mut sums = vec![0.0; count.into()];
+        of_variable.iter().zip(degrees).for_each(|(&group, degrees)| sums[usize::from(group)] += degrees);
+        Self { of_variable, degrees: sums }
+    }
+
+    pub fn sums(&self, variables: &[Lanes], lane: usize) -> Sums {
+        let mut sums = [0.0; MAX_GROUPS];
+        self.of_variable.iter().zip(variables).for_each(|(&group, x)| sums[usize::from(group)] += x[lane]);
+        sums
+    }
+}
+
+/// One scale for each group, and its share of a mixture.
+#[derive(Clone)]
+struct Component {
+    share: f64,
+    scales: Vec<f64>,
+    /// For each group that is rescaled: its index, its mean and its slope in the log-density.
+    terms: Vec<(usize, f64, f64)>,
+    divergence: f64,
+}
+
+impl Component {
+    fn new(share: f64, scales: Vec<f64>, groups: &Groups) -> Self {
+        let rescaled = || scales.iter().zip(&groups.degrees).enumerate().filter(|(_, (s, _))| **s != 1.0);
+        let terms = rescaled().map(|(group, (s, k))| (group, k * s, (s - 1.0) / (2.0 * s))).collect();
+        let divergence = rescaled().map(|(_, (&s, &k))| divergence(s, k)).sum();
+        Self { share, scales, terms, divergence }
+    }
+
+    /// The logarithm of its density over the model's.
+    fn log_ratio(&self, sums: &Sums) -> f64 {
+        self.terms
+            .iter()
+            .fold(self.divergence, |sum, &(group, mean, slope)| sum + slope * (sums[group] - mean))
+    }
+}
+
+/// The Kullback-Leibler divergence of a chi-square law that is rescaled by `s` from the law itself.
+fn divergence(s: f64, degrees: f64) -> f64 {
+    degrees / 2.0 * (s - 1.0 - s.ln())
+}
+
+#[derive(Clone)]
+pub(super) struct Mixture {
+    pub groups: Groups,
+    components: Vec<Component>,
+}
+
+impl Mixture {
+    /// The model itself.
+    pub fn plain(groups: &Groups) -> Self {
+        Self {
+            groups: groups.clone(),
+            components: vec![Component::new(1.0, vec![1.0; groups.degrees.len()], groups)],
+        }
+    }
+
+    /// The law to draw counted trials from: `parts` in equal shares, and a little of the model.
+    pub fn defensive(groups: &Groups, parts: &[Self]) -> Self {
+        let mut mixture = Self::plain(groups);
+        mixture.components[0].share = DEFENSIVE;
+        let share = (1.0 - DEFENSIVE) / parts.len() as f64;
+        let components = parts.iter().flat_map(|part| &part.components);
+        mixture
+            .components
+            .extend(components.map(|each| Component { share: each.share * share, ..each.clone() }));
+        mixture
+    }
+
+    /// Fits up to `count` components to `samples`, each with the logarithm of its weight.
+    pub fn fit(groups: &Groups, samples: &[(&Sums, f64)], count: usize) -> Self {
+        // The components start at samples that are chosen regardless of weight, and keep a floor under their
+        // shares. So a mode that matters little so far is still followed.
+        let seeds = samples.iter().step_by(samples.len().div_ceil(count));
+        let seeded = seeds.map(|&(sums, _)| Component::new(1.0, scales(groups, sums, f64::INFINITY), groups));
+        let mut mixture = Self { groups: groups.clone(), components: seeded.collect() };
+        (0..STEPS).for_each(|_| mixture.refit(samples));
+        mixture
+    }
+
+    fn refit(&mut self, samples: &[(&Sums, f64)]) {
+        let heaviest = samples.iter().map(|&(_, log_weight)| log_weight).fold(f64::NEG_INFINITY, f64::max);
+        // For each component: the weight that it takes, the sum of its squares, and the weighted sums.
+        let mut taken = vec![(0.0, 0.0, [0.0; MAX_GROUPS]); self.components.len()];
+        let mut ratios = Vec::new();
+        for &(sums, log_weight) in samples {
+            ratios.clear();
+            ratios.extend(self.components.iter().map(|each| each.log_ratio(sums)));
+            let largest = ratios.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+            ratios
+                .iter_mut()
+                .zip(&self.components)
+                .for_each(|(x, each)| *x = each.share * (*x - largest).exp());
+            let factor = (log_weight - heaviest).exp() / ratios.iter().sum::<f64>();
+            for ((mass, squares, totals), ratio) in taken.iter_mut().zip(&ratios) {
+                let weight = factor * ratio;
+                (*mass, *squares) = (*mass + weight, *squares + weight * weight);
+                totals[..self.groups.degrees.len()]
+                    .iter_mut()
+                    .zip(sums)
+                    .for_each(|(total, x)| *total += weight * x);
+            }
+        }
+        taken.retain(|&(_, squares, _)| squares > 0.0);
+        let whole: f64 = taken.iter().map(|&(mass, ..)| mass).sum();
+        let component = |&(mass, squares, totals): &(f64, f64, Sums)| {
+            let scales = scales(&self.groups, &totals.map(|total| total / mass), mass * mass / squares);
+            Component::new(0.7 * mass / whole + 0.3 / taken.len() as f64, scales, &self.groups)
+        };
+        if !taken.is_empty() {
+            self.components = taken.iter().map(component).collect();
+        }
+    }
+
+    /// Turns each lane of variables that were drawn from the model into a draw from the mixture.
+    pub fn apply(&self, stream: &mut Stream, variables: &mut [Lanes]) {
+        let chosen: [&[f64]; LANES] = std::array::from_fn(|_| {
+            let mut left: f64 = stream.random();
+            let is_chosen = |each: &&Component| {
+                left -= each.share;
+                left < 0.0
+            };
+            &self.components.iter().find(is_chosen).unwrap_or(&self.components[0]).scales[..]
+        });
+        for (lanes, &group) in variables.iter_mut().zip(&self.groups.of_variable) {
+            lanes.iter_mut().zip(chosen).for_each(|(x, scales)| *x *= scales[usize::from(group)]);
+        }
+    }
+
+    /// The logarithm of the exact likelihood ratio: the model's density over the mixture's.
+    pub fn log_weight(&self, sums: &Sums) -> f64 {
+        let (largest, sum) =
+            self.components.iter().fold((f64::MIN, 0.0), |(largest, sum), each| match each.log_ratio(sums) {
+                x if x > largest => (x, sum * (largest - x).exp() + each.share),
+                x => (largest, sum + each.share * (x - largest).exp()),
+            });
+        -largest - sum.ln()
+    }
+
+    /// Roughly the nanoseconds that it adds to a trial.
+    pub fn cost(&self) -> f64 {
+        let weighing: f64 = self.components.iter().map(|each| 4.0 + 0.4 * each.terms.len() as f64).sum();
+        20.0 + self.groups.of_variable.len() as f64 + weighing
+    }
+}
+
+/// The scales that give the groups these `means`, which come from `effective` samples. Each is shrunk towards
+/// 1 by the part of it that noise would explain, since a needless tilt only spreads the weights.
+fn scales(groups: &Groups, means: &Sums, effective: f64) -> Vec<f64> {
+    let scale = |(&degrees, &mean): (&f64, &f64)| {
+        let scale = (mean / degrees).clamp(1e-200, 1e200);
+        let kept = 1.0 - 1.0 / (effective.max(8.0) * divergence(scale, degrees));
+        if degrees > 0.0 && kept > 0.0 { scale.powf(kept) } else { 1.0 }
+    };
+    groups.degrees.iter().zip(means).map(scale).collect()
+}
