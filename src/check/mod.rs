@@ -1,27 +1,60 @@
 //! A claim in, an outcome out.
 
+mod argument;
 mod outcome;
 mod verify;
 
 pub use outcome::*;
 pub use verify::*;
 
-pub use crate::certify::proof::Certificate;
+pub use crate::certify::proof::{Certificate, facts};
 
 use crate::claim::{Claim, Setting, Statement, Verdict};
 use crate::error::Result;
 use crate::findings::Findings;
 use crate::options::Options;
-use crate::{search, trials};
+use crate::{prove, search, trials};
 
-/// Checks a claim.
+/// Checks a claim, with its steps and the claims that it cites. What cannot be proved is tested.
 ///
 /// # Errors
 /// If a case shows a mistake in the claim, such as an index out of range.
 pub fn check(claim: &Claim, options: &Options) -> Result<Outcome> {
-    let findings = test(claim, &claim.conclusion, options)?;
-    let passed = findings.verdict.meets(claim.expected.unwrap_or(Verdict::Held));
-    Ok(Outcome::new(claim, findings, passed))
+    let claims = argument::with_cited(claim);
+    let mut checked = argument::check_all(&claims, options)?;
+    let mut steps = checked.pop().expect("the claim itself comes last");
+    let Step { findings, proof, .. } = steps.pop().expect("a claim has a conclusion");
+    let expected = claim.expected.unwrap_or(Verdict::Held);
+    // A claim that is expected to be false may well have a false step.
+    let steps_stand =
+        expected == Verdict::Refuted || steps.iter().all(|step| step.findings.verdict != Verdict::Refuted);
+    let passed = findings.verdict.meets(expected) && steps_stand;
+    let follows = (proof.is_some() || claim.has_argument()).then_some(proof.is_some());
+    let cited = claims.iter().zip(checked).map(|(cited, statements)| Cited::new(cited, statements)).collect();
+    Ok(Outcome { steps, follows, proof, cited, ..Outcome::new(claim, findings, passed) })
+}
+
+/// Only tests the conclusion of a claim, with no attempt at a proof.
+///
+/// # Errors
+/// As [`check`].
+pub fn test_conclusion(claim: &Claim, options: &Options) -> Result<Findings> {
+    test(claim, &claim.conclusion, options)
+}
+
+/// Only derives: each step of a claim and then its conclusion, from all that comes before it.
+///
+/// Nothing is tested, so a derivation may rest on a false step, or on hypotheses that no case meets.
+pub fn derive(claim: &Claim) -> Vec<Option<Derivation>> {
+    let (allowance, mut proofs) = (prove::Allowance::new(claim, || false), Vec::new());
+    let next = |_| {
+        let (certificate, proof) = prove::derive(claim, &proofs, &[], &allowance).unzip();
+        let derivation =
+            certificate.zip(proof.as_ref()).map(|(certificate, proof)| Derivation::new(certificate, proof));
+        proofs.push(proof);
+        derivation
+    };
+    claim.statements().map(next).collect()
 }
 
 /// Finds the best value of `constant` for a claim's conclusion. The outcome passes if it has an answer.
@@ -41,7 +74,10 @@ pub fn sharpen(claim: &Claim, constant: &str, options: &Options) -> Result<Outco
         search::sharpen(claim, index, options)?
     };
     let passed = findings.sharp.is_some();
-    Ok(Outcome::new(claim, findings, passed))
+    let mut cited: Vec<Cited> =
+        argument::with_cited(claim).into_iter().map(|it| Cited::new(it, Vec::new())).collect();
+    cited.pop();
+    Ok(Outcome { cited, ..Outcome::new(claim, findings, passed) })
 }
 
 fn test(claim: &Claim, statement: &Statement, options: &Options) -> Result<Findings> {

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::outcome::{Constants, VERSION};
+use crate::certify::proof::{self, Certificate, Event, Proof};
 use crate::certify::{Case, Judgement, Witness, judge};
 use crate::claim::{Claim, Statement, Verdict, parse_claims};
 use crate::error::{Error, Result, Source};
@@ -99,7 +100,15 @@ struct StoredStatement {
     witness: Option<Witness>,
     worst: Option<Box<StoredStatement>>,
     #[serde(default)]
-    cells: Vec<Value>,
+    cells: Vec<IgnoredAny>,
+    follows: Option<bool>,
+    proof: Option<StoredProof>,
+}
+
+#[derive(Deserialize)]
+struct StoredProof {
+    case: Option<Witness>,
+    certificate: Certificate,
 }
 
 /// Which value of a constant to take where a claim's text and its stored constants disagree, though
@@ -114,7 +123,12 @@ enum Reading {
 #[derive(Default)]
 struct Audit {
     claims: Vec<Arc<Claim>>,
+    /// The cited claims that are proved, and such steps of the claim at hand.
+    proved: Vec<Event>,
+    /// Of each step so far of the claim at hand.
+    proofs: Vec<Option<Proof>>,
     counterexamples: usize,
+    derivations: usize,
     /// The verdicts that rest on tests.
     tested: Vec<String>,
     has_two_readings: bool,
@@ -154,15 +168,23 @@ impl Audit {
         let claim = self
             .rebuild(stored, reading)
             .map_err(|error| Error::new(format!("the text{owner} cannot be read: {}", error.message())))?;
+        if self.claims.iter().any(|earlier| earlier.name == claim.name) {
+            return Err(Error::new(format!("two of its claims are called `{}`", claim.name)));
+        }
         if !stored.steps.is_empty() && stored.steps.len() != claim.steps.len() {
             return Err(Error::new(format!("the text{owner} has other steps than the report")));
         }
         let steps = claim.steps.iter().zip(&stored.steps).zip(1..);
         let steps = steps.map(|(step, number)| (step, format!("step {number}{owner}")));
         let conclusion = ((&claim.conclusion, &stored.conclusion), format!("the conclusion{owner}"));
+        self.proved.retain(|event| matches!(event, Event::Cite(_)));
+        self.proofs = if stored.steps.is_empty() { vec![None; claim.steps.len()] } else { Vec::new() };
         for ((statement, stored), label) in steps.chain([conclusion]) {
             self.statement(&claim, statement, stored, &label)
                 .map_err(|error| Error::new(format!("{label}: {}", error.message())))?;
+        }
+        if stored.conclusion.verdict == Some(Verdict::Proved) {
+            self.proved.push(Event::Cite(claim.name.clone()));
         }
         self.claims.push(claim);
         Ok(())
@@ -207,6 +229,22 @@ impl Audit {
         stored: &StoredStatement,
         label: &str,
     ) -> Result<()> {
+        let proof =
+            stored.proof.as_ref().map(|it| proof::check(claim, &self.proofs, &it.certificate)).transpose()?;
+        if stored.follows == Some(true) && proof.is_none() {
+            return Err(Error::new("it is said to follow, with no certificate"));
+        }
+        if stored.verdict == Some(Verdict::Proved) {
+            let proof =
+                proof.as_ref().ok_or_else(|| Error::new("it is called proved, with no certificate"))?;
+            if proof.premises().filter_map(Event::of).any(|event| !self.proved.contains(&event)) {
+                return Err(Error::new("it is called proved, but rests on a step or a claim that is not"));
+            }
+            meets_hypotheses(claim, statement, stored.proof.as_ref().and_then(|it| it.case.as_ref()))?;
+            self.proved.push(Event::Step(self.proofs.len()));
+        }
+        self.derivations += usize::from(proof.is_some());
+        self.proofs.push(proof);
         let Some(verdict) = stored.verdict else { return Ok(()) };
         match (verdict, &stored.witness) {
             (Verdict::Refuted, _) if statement.probability.is_some() => {
@@ -224,7 +262,7 @@ impl Audit {
             }
             (Verdict::Refuted, None) => return Err(Error::new("it is called refuted, with no witness")),
             (_, Some(_)) => return Err(Error::new(format!("it is called {verdict}, but has a witness"))),
-            (Verdict::Proved, _) => return Err(Error::new("it is called proved, with no certificate")),
+            (Verdict::Proved, None) => {}
             _ => self.tested.push(format!("{label} ({verdict})")),
         }
         Ok(())
@@ -235,8 +273,11 @@ impl Audit {
             (count > 0)
                 .then(|| format!("{count} {noun}{} checked in {how}", if count == 1 { "" } else { "s" }))
         };
-        let mut parts: Vec<String> =
-            counted(self.counterexamples, "counterexample", "intervals").into_iter().collect();
+        let counts = [
+            counted(self.counterexamples, "counterexample", "intervals"),
+            counted(self.derivations, "derivation", "exact arithmetic"),
+        ];
+        let mut parts: Vec<String> = counts.into_iter().flatten().collect();
         let status = if parts.is_empty() { Status::Unchecked } else { Status::Verified };
         if !self.tested.is_empty() {
             parts.push(format!("not re-checked: {}", self.tested.join(", ")));
@@ -254,4 +295,13 @@ fn refutes(claim: &Claim, statement: &Statement, witness: &Witness) -> Result<()
         Judgement::Undecided => "it cannot be shown to meet the hypotheses".to_owned(),
     };
     Err(Error::new(format!("the witness does not refute it: {reason}")))
+}
+
+fn meets_hypotheses(claim: &Claim, statement: &Statement, case: Option<&Witness>) -> Result<()> {
+    let case =
+        case.ok_or_else(|| Error::new("it is called proved, with no case that meets the hypotheses"))?;
+    match judge(claim, &statement.relation, &Case::from_witness(claim, case)?)? {
+        Judgement::Holds(_) | Judgement::TooClose(_) => Ok(()),
+        _ => Err(Error::new("its case does not meet the hypotheses")),
+    }
 }

@@ -1,1 +1,234 @@
-//! The search for derivations.
+//! The search for derivations. Nothing here is trusted: it proposes a certificate, and `certify::proof` checks it.
+
+mod arrays;
+mod cites;
+mod ledger;
+mod products;
+mod refute;
+mod scalars;
+mod session;
+mod simplex;
+mod sparse;
+mod squares;
+mod writer;
+
+use refute::Effort;
+use session::Session;
+
+use crate::certify::proof::{self, Bound, Certificate, Event, Line, Premise, Proof, Theory, Value};
+use crate::claim::{Claim, Setting, Statement, Term, TermId};
+
+/// The work allowed to a claim with no steps and no cited claims: about 30 ms.
+const QUICK: usize = 2_500_000;
+/// The work allowed to each statement of a proof: about a third of a second.
+const THOROUGH: usize = 30_000_000;
+/// How many of the events that a derivation used are left out in turn, if they fail too often together.
+const RETRIES: usize = 4;
+
+/// What one attempt at a statement may spend.
+pub(crate) struct Allowance<'a> {
+    /// In units of about 10 ns.
+    work: usize,
+    is_cut_short: Box<dyn Fn() -> bool + 'a>,
+}
+
+impl<'a> Allowance<'a> {
+    pub fn new(claim: &Claim, is_cut_short: impl Fn() -> bool + 'a) -> Self {
+        Self {
+            work: if claim.has_argument() { THOROUGH } else { QUICK },
+            is_cut_short: Box::new(is_cut_short),
+        }
+    }
+}
+
+impl Claim {
+    /// Whether it has steps, or cites a claim.
+    pub(crate) fn has_argument(&self) -> bool {
+        !self.steps.is_empty() || !self.cited.is_empty()
+    }
+}
+
+/// Whether the domains and the facts plainly make a scalar term positive.
+pub(crate) fn is_positive(claim: &Claim, term: TermId) -> bool {
+    let allowance = Allowance { work: QUICK, is_cut_short: Box::new(|| false) };
+    let attempt = Attempt { claim, statement: &claim.conclusion, earlier: &[], allowance: &allowance };
+    let goals =
+        |theory: &mut Theory| Some(vec![Bound::new(theory.reader().scalar(term)?, proof::Sign::Positive)]);
+    attempt.reach(goals, vec![term], &|premise| Event::of(premise).is_none(), &mut Vec::new()).is_some()
+}
+
+/// Derives the statement of `claim` that comes after the steps in `earlier`, without the steps and cited claims
+/// in `barred`.
+pub(crate) fn derive(
+    claim: &Claim,
+    earlier: &[Option<Proof>],
+    barred: &[Event],
+    allowance: &Allowance,
+) -> Option<(Certificate, Proof)> {
+    let statement = claim.statements().nth(earlier.len())?;
+    let attempt = Attempt { claim, statement, earlier, allowance };
+    match attempt.without(barred) {
+        Ok(found) => Some(found),
+        Err(used) => {
+            let mut fewer = used.into_iter().take(RETRIES).map(|event| [barred, &[event]].concat());
+            fewer.find_map(|barred| attempt.without(&barred).ok())
+        }
+    }
+}
+
+struct Attempt<'a> {
+    claim: &'a Claim,
+    statement: &'a Statement,
+    earlier: &'a [Option<Proof>],
+    allowance: &'a Allowance<'a>,
+}
+
+impl Attempt<'_> {
+    /// Fails with the events that it used, if it was their probability that it could not cover.
+    fn without(&self, barred: &[Event]) -> Result<(Certificate, Proof), Vec<Event>> {
+        let Self { claim, statement, earlier, .. } = *self;
+        let is_usable = |premise: &Premise| {
+            let events = [proof::events(claim, [premise], earlier), Event::of(premise).into_iter().collect()];
+            (statement.probability.is_some() || proof::events(claim, [premise], &[]).is_empty())
+                && !events.iter().flatten().any(|event| barred.contains(event))
+        };
+        let mut lines = Vec::new();
+        let terms: Vec<TermId> = statement.relation.sides().collect();
+        let shows =
+            self.reach(|theory| theory.goals(statement), terms, &is_usable, &mut lines).ok_or(Vec::new())?;
+        let premises = lines
+            .iter()
+            .filter_map(|line| if let Line::Use { premise, .. } = line { Some(premise) } else { None });
+        let events = proof::events(claim, premises, earlier);
+        let is_sure = |premise: &Premise| is_usable(premise) && proof::is_sure(claim, premise);
+        let terms = statement.probability.into_iter().collect();
+        let covers = self.reach(|theory| theory.coverage(statement, &events), terms, &is_sure, &mut lines);
+        let certificate = Certificate { covers: covers.ok_or(events)?, shows, lines };
+        let proof = proof::check(claim, earlier, &certificate).map_err(|_| Vec::new())?;
+        Ok((certificate, proof))
+    }
+
+    /// Appends a derivation of `goals`, which are about `terms`, to `lines`, and returns the lines that say them.
+    fn reach(
+        &self,
+        goals: impl Fn(&mut Theory) -> Option<Vec<Bound>>,
+        terms: Vec<TermId>,
+        is_usable: &dyn Fn(&Premise) -> bool,
+        lines: &mut Vec<Line>,
+    ) -> Option<Vec<usize>> {
+        let mut session = Session::new(self.claim, self.allowance);
+        let mut goals = goals(&mut session.theory)?;
+        goals.retain(|goal| goal.truth() != Some(true));
+        if goals.is_empty() {
+            return Some(Vec::new());
+        }
+        session.gather(&goals, terms, self.earlier.len(), is_usable);
+        session.saturate(Effort::Light);
+        let mut results = Vec::new();
+        for goal in &goals {
+            let line = session.requirement(goal, Effort::Heavy)?;
+            if !results.contains(&line) {
+                results.push(line);
+                session.saturate(Effort::Lookup);
+            }
+        }
+        session.ledger.write(&results, &mut session.writer, &session.theory.algebra, lines)
+    }
+}
+
+impl Session<'_> {
+    /// Offers the claim's own premises, up to that many `steps`, and the facts about their terms and the goals'.
+    fn gather(
+        &mut self,
+        goals: &[Bound],
+        mut terms: Vec<TermId>,
+        steps: usize,
+        is_usable: &dyn Fn(&Premise) -> bool,
+    ) {
+        let claim = self.theory.claim;
+        let mut said = goals.to_vec();
+        for variable in &claim.variables {
+            said.extend(
+                self.offer(Premise::Domain(variable.name.clone()), Effort::Lookup)
+                    .into_iter()
+                    .flat_map(|it| it.gives),
+            );
+        }
+        let givens =
+            claim.hypotheses.iter().enumerate().map(|(index, relation)| (Premise::Given(index), relation));
+        let steps = claim.steps[..steps]
+            .iter()
+            .enumerate()
+            .map(|(index, step)| (Premise::Step(index), &step.relation));
+        for (premise, relation) in givens.chain(steps).filter(|(premise, _)| is_usable(premise)) {
+            terms.extend(relation.sides());
+            self.state(premise, &mut said);
+        }
+        let terms = self.parts(terms);
+        for cited in claim
+            .cited
+            .iter()
+            .filter(|cited| is_usable(&Premise::Cite(cited.name.clone(), Default::default())))
+        {
+            for premise in self.uses(cited, &terms, &said) {
+                self.state(premise, &mut said);
+            }
+        }
+        said.iter().for_each(|bound| self.notice(&bound.polynomial));
+        self.relate_scalars(&said);
+        self.relate_arrays(&terms);
+        if claim.setting.is_some() {
+            self.apply_spiked();
+        }
+    }
+
+    fn state(&mut self, premise: Premise, said: &mut Vec<Bound>) {
+        if let Some(implication) = self.offer(premise, Effort::Light) {
+            self.stated
+                .push(implication.gives.iter().flat_map(|bound| bound.polynomial.unknowns()).collect());
+            said.extend(implication.gives.into_iter().chain(implication.requires));
+        }
+    }
+
+    /// `roots` and their parts, down to the names of the setting.
+    fn parts(&self, roots: Vec<TermId>) -> Vec<TermId> {
+        let claim = self.theory.claim;
+        let is_opaque = |id: TermId| {
+            let is_named = |name: &str| claim.setting.is_some() && claim.names[name] == id;
+            ["theta_hat", "Sigma", "P", "p11", "p_tilde", "P22"].into_iter().any(is_named)
+                || matches!(claim.graph[id], Term::Fold { .. })
+        };
+        claim.graph.reachable(roots, is_opaque)
+    }
+
+    /// Offers the facts of the spiked setting, if a statement measures one of its arrays.
+    fn apply_spiked(&mut self) -> Option<()> {
+        let names = &self.theory.claim.names;
+        let algebra = &self.theory.algebra;
+        let measures = |&atom: &usize| match &algebra[atom] {
+            proof::Atom::Call(_, arguments) => arguments[0].array().is_some(),
+            other => matches!(other, proof::Atom::Trace(_)),
+        };
+        self.noticed.iter().any(measures).then_some(())?;
+        let eigenvalues = self.noticed.iter().filter_map(|&atom| match &algebra[atom] {
+            proof::Atom::Call(crate::claim::Function::Eig, arguments) => {
+                Some((arguments[0].clone(), arguments[1].clone()))
+            }
+            _ => None,
+        });
+        let eigenvalues: Vec<_> = eigenvalues.collect();
+        let mut reader = self.theory.reader();
+        let values: Vec<Value> =
+            ["nu", "theta", "P"].iter().map(|&name| reader.read(names[name])).collect::<Option<_>>()?;
+        for fact in proof::facts().filter(|fact| fact.setting == Some(Setting::Spiked)) {
+            if fact.variable("k").is_none() {
+                self.apply(&fact.name, &values);
+                continue;
+            }
+            for (_, k) in &eigenvalues {
+                self.apply(&fact.name, &[&values[..], std::slice::from_ref(k)].concat());
+            }
+        }
+        Some(())
+    }
+}

@@ -1,7 +1,124 @@
 //! The text for the steps of a proof.
 
+use std::collections::BTreeSet;
+
 use super::Page;
-use crate::check::Outcome;
+use super::page::printable;
+use super::text::write_findings;
+use crate::check::{Cited, Derivation, Outcome, Step};
+use crate::claim::Verdict;
+
+/// The list of facts is broken into lines of at most this many characters.
+const WIDTH: usize = 100;
 
 /// Writes the steps and what follows from them, under the evidence for the conclusion.
-pub(super) fn write(_page: &mut Page, _outcome: &Outcome) {}
+pub(super) fn write(page: &mut Page, outcome: &Outcome) {
+    let is_welcome = |step: &Step| step.findings.verdict.meets(Verdict::Held);
+    for (cited, conclusion) in outcome.cited.iter().filter_map(|it| Some((it, it.conclusion.as_ref()?))) {
+        let verdict = page.verdict(conclusion.findings.verdict, is_welcome(conclusion));
+        page.line(format_args!("{verdict} cited {}: {}", cited.name, printable(&conclusion.text)));
+    }
+    for (step, number) in outcome.steps.iter().zip(1..) {
+        let verdict = page.verdict(step.findings.verdict, is_welcome(step));
+        page.line(format_args!("{verdict} step {number}, line {}: {}", step.line, printable(&step.text)));
+        page.indented(|page| {
+            if let Some(derivation) = step.proof.as_ref().filter(|_| step.findings.verdict != Verdict::Proved)
+            {
+                page.line(format_args!("it {}", standing(outcome, derivation)));
+            }
+            write_findings(page, &step.findings);
+        });
+    }
+    summary(outcome).into_iter().for_each(|sentence| page.line(sentence));
+    let cited = outcome.cited.iter().flat_map(|cited| cited.steps.iter().chain(&cited.conclusion));
+    let derivations =
+        outcome.steps.iter().chain(cited).map(|step| &step.proof).chain([&outcome.proof]).flatten();
+    let facts: BTreeSet<&str> =
+        derivations.flat_map(|derivation| &derivation.facts).map(String::as_str).collect();
+    let mut lines: Vec<String> = Vec::new();
+    for fact in facts {
+        match lines.last_mut() {
+            Some(line) if line.len() + fact.len() < WIDTH => *line += &format!(" {fact}"),
+            Some(_) => lines.push(format!("  {fact}")),
+            None => lines.push(format!("facts used: {fact}")),
+        }
+    }
+    lines.iter().for_each(|line| page.line(page.paint(Page::FAINT, line)));
+}
+
+/// One sentence on what the conclusion follows from, if a proof was given or found.
+pub(crate) fn summary(outcome: &Outcome) -> Option<String> {
+    Some(match (&outcome.proof, outcome.follows?) {
+        (Some(derivation), _) if outcome.findings.verdict == Verdict::Proved => {
+            let cites = derivation.cites.iter().map(String::as_str).collect();
+            let sources = Sources { steps: derivation.steps.iter().copied().collect(), cites };
+            let from = sources.phrase().map_or(String::new(), |sources| format!(" from {sources}"));
+            format!("the conclusion is derived{from}, with a certificate checked in exact arithmetic")
+        }
+        (Some(derivation), _) => format!("the conclusion {}", standing(outcome, derivation)),
+        (None, _) if outcome.steps.is_empty() => {
+            "the conclusion could not be derived from the cited claims".to_owned()
+        }
+        (None, _) => "the conclusion could not be derived from the steps".to_owned(),
+    })
+}
+
+/// Why a derivation is no proof: the statements at its root that were refuted, or only tested.
+fn standing(outcome: &Outcome, derivation: &Derivation) -> String {
+    let (mut refuted, mut tested) = (Sources::default(), Sources::default());
+    let (mut seen, mut pending) = (BTreeSet::new(), vec![derivation]);
+    while let Some(derivation) = pending.pop() {
+        for &number in derivation.steps.iter().filter(|&&number| seen.insert(number)) {
+            match &outcome.steps[number - 1] {
+                Step { proof: Some(earlier), .. } => pending.push(earlier),
+                step if step.findings.verdict == Verdict::Refuted => drop(refuted.steps.insert(number)),
+                _ => drop(tested.steps.insert(number)),
+            }
+        }
+        for Cited { name, conclusion, .. } in
+            outcome.cited.iter().filter(|it| derivation.cites.contains(&it.name))
+        {
+            match conclusion.as_ref().map(|step| step.findings.verdict) {
+                Some(Verdict::Proved) => {}
+                Some(Verdict::Refuted) => drop(refuted.cites.insert(name)),
+                _ => drop(tested.cites.insert(name)),
+            }
+        }
+    }
+    let clause = |sources: &Sources, verbs: [&str; 2]| {
+        let verb = verbs[usize::from(sources.steps.len() + sources.cites.len() > 1)];
+        sources.phrase().map(|phrase| format!("from {phrase}, which {verb}"))
+    };
+    let clauses = [
+        clause(&refuted, ["is refuted", "are refuted"]),
+        clause(&tested, ["was only tested", "were only tested"]),
+    ];
+    match clauses.into_iter().flatten().collect::<Vec<_>>().join(", and ") {
+        none if none.is_empty() => {
+            "follows from the hypotheses, but no certified case shows that it says anything".to_owned()
+        }
+        clauses => format!("follows {clauses}"),
+    }
+}
+
+#[derive(Default)]
+struct Sources<'a> {
+    steps: BTreeSet<usize>,
+    cites: BTreeSet<&'a str>,
+}
+
+impl Sources<'_> {
+    /// As in `weyl and steps 2 and 4`; `None` if there are none.
+    fn phrase(&self) -> Option<String> {
+        let noun = if self.steps.len() == 1 { "step" } else { "steps" };
+        let steps = listed(self.steps.iter().map(usize::to_string).collect())
+            .map(|numbers| format!("{noun} {numbers}"));
+        listed(self.cites.iter().map(|&name| name.to_owned()).chain(steps).collect())
+    }
+}
+
+/// As in `a, b and c`.
+fn listed(mut items: Vec<String>) -> Option<String> {
+    let last = items.pop()?;
+    Some(if items.is_empty() { last } else { format!("{} and {last}", items.join(", ")) })
+}

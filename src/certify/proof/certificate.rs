@@ -31,6 +31,8 @@ pub(crate) enum Line {
     },
     /// A comparison, assumed until it is discharged.
     Suppose(String),
+    /// The square of an expression is not negative.
+    Square(String),
     /// A sum of products of lines, each with a multiplier: a positive number, or anything for an equation.
     Sum(Vec<(String, Vec<usize>)>),
     /// The opposite of the line `supposed`, since the line `absurd` is a false statement about numbers.

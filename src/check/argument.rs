@@ -1,0 +1,182 @@
+//! The statements of a claim and of those that it cites: which are derived, and the tests of the others.
+
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use super::{Derivation, Step, test};
+use crate::certify::proof::{Certificate, Event, Premise, Proof};
+use crate::certify::{Admissible, Judgement, judge};
+use crate::claim::{Claim, Statement, Verdict};
+use crate::error::Result;
+use crate::findings::Findings;
+use crate::options::Options;
+use crate::prove::{self, Allowance};
+use crate::search;
+
+/// `claim` and all that it cites, each after those that it cites itself.
+pub(super) fn with_cited(claim: &Claim) -> Vec<&Claim> {
+    let (mut found, mut pending) = (HashMap::new(), vec![claim]);
+    while let Some(claim) = pending.pop() {
+        if found.insert(claim.span.start, claim).is_none() {
+            pending.extend(claim.cited.iter().map(|cited| &**cited));
+        }
+    }
+    let mut claims: Vec<&Claim> = found.into_values().collect();
+    claims.sort_by_key(|claim| claim.span.start);
+    claims
+}
+
+/// Checks each statement of each of `claims`, which share the time and the error rate of `options`.
+pub(super) fn check_all(claims: &[&Claim], options: &Options) -> Result<Vec<Vec<Step>>> {
+    let statements = || claims.iter().flat_map(|claim| claim.statements());
+    let statistical = statements().filter(|statement| statement.probability.is_some()).count();
+    let options = &Options { alpha: options.alpha / statistical.max(1) as f64, ..options.clone() };
+    let clock = Clock { options, start: Instant::now() };
+
+    // Every derivation comes first, so that the tests know among how many to share the time.
+    let mut is_proved = HashMap::new();
+    let mut derived = Vec::new();
+    for claim in claims {
+        let derivations = derive_all(claim, &is_proved, &clock)?;
+        is_proved.insert(claim.name(), has_case(derivations.last().and_then(Option::as_ref)));
+        derived.push(derivations);
+    }
+    let mut tests_left = derived.iter().flatten().filter(|derivation| !has_case(derivation.as_ref())).count();
+    let mut checked: Vec<Vec<Step>> = Vec::new();
+    for (&claim, derivations) in claims.iter().zip(derived) {
+        let is_main = checked.len() + 1 == claims.len();
+        let mut steps: Vec<Step> = Vec::new();
+        for (statement, mut proof) in claim.statements().zip(derivations) {
+            let has_case = has_case(proof.as_ref());
+            let witnesses = if is_main { options.witnesses.clone() } else { Vec::new() };
+            let options = Options { witnesses, ..clock.share(tests_left) };
+            tests_left -= usize::from(!has_case);
+            // A case that the user brought is owed an answer, even if the conclusion is proved.
+            let is_asked = !options.witnesses.is_empty() && steps.len() == claim.steps.len();
+            let mut findings = match has_case && !is_asked {
+                true => Findings::new(Verdict::Proved),
+                false => test(claim, statement, &options)?,
+            };
+            match (findings.verdict, &mut proof) {
+                (Verdict::Refuted, Some(proof)) => proof.case = None,
+                _ if has_case => findings.verdict = Verdict::Proved,
+                _ => {}
+            }
+            steps.push(Step { line: statement.line, text: statement.text.clone(), findings, proof });
+        }
+        checked.push(steps);
+    }
+    Ok(checked)
+}
+
+fn has_case(derivation: Option<&Derivation>) -> bool {
+    derivation.is_some_and(|derivation| derivation.case.is_some())
+}
+
+/// What is left of the time that a claim may take.
+struct Clock<'a> {
+    options: &'a Options,
+    start: Instant,
+}
+
+impl Clock<'_> {
+    /// Options with one of that many equal `parts` of the time that is left.
+    fn share(&self, parts: usize) -> Options {
+        let share = |time: Duration| time.saturating_sub(self.start.elapsed()).div_f64(parts.max(1) as f64);
+        Options { time: self.options.time.map(share), witnesses: Vec::new(), ..self.options.clone() }
+    }
+
+    /// Derivations may take half of the time.
+    fn is_half_over(&self) -> bool {
+        self.options.monitor.is_stopped()
+            || self.options.time.is_some_and(|time| self.start.elapsed() > time / 2)
+    }
+}
+
+/// A derivation of each statement of `claim`, where one is found. It gets a case just if it is a proof.
+fn derive_all(
+    claim: &Claim,
+    is_proved: &HashMap<&str, bool>,
+    clock: &Clock,
+) -> Result<Vec<Option<Derivation>>> {
+    let allowance = Allowance::new(claim, || clock.is_half_over());
+    let unproved = claim.cited.iter().filter(|cited| !is_proved[cited.name()]);
+    let mut unproved: Vec<Event> = unproved.map(|cited| Event::Cite(cited.name.clone())).collect();
+    let (mut proofs, mut derivations) = (Vec::new(), Vec::new());
+    let mut cases = Cases::Unsought;
+    for statement in claim.statements() {
+        let is_firm = |(_, proof): &(Certificate, Proof)| {
+            proof.premises().filter_map(Event::of).all(|event| !unproved.contains(&event))
+        };
+        let mut found = prove::derive(claim, &proofs, &[], &allowance);
+        if found.as_ref().is_some_and(|found| !is_firm(found)) && statement.probability.is_none() {
+            found = prove::derive(claim, &proofs, &unproved, &allowance).or(found);
+        }
+        let is_firm = found.as_ref().is_some_and(is_firm) && is_informative(claim, statement);
+        let case = if is_firm { cases.admissible(claim, statement, &clock.share(4))? } else { None };
+        let case = case.map(|case| case.case().to_witness(claim)).transpose()?;
+        unproved.extend(case.is_none().then_some(Event::Step(proofs.len())));
+        let (certificate, proof) = found.unzip();
+        derivations.push(
+            certificate
+                .zip(proof.as_ref())
+                .map(|(certificate, proof)| Derivation { case, ..Derivation::new(certificate, proof) }),
+        );
+        proofs.push(proof);
+    }
+    Ok(derivations)
+}
+
+/// A probability that may never be above 0 says nothing, and only trials can tell.
+fn is_informative(claim: &Claim, statement: &Statement) -> bool {
+    statement.probability.is_none_or(|probability| prove::is_positive(claim, probability))
+}
+
+/// The search for a case that meets the hypotheses of a claim. One usually serves all of its statements.
+enum Cases {
+    Unsought,
+    Found(Admissible),
+    NotFound,
+}
+
+impl Cases {
+    fn admissible(
+        &mut self,
+        claim: &Claim,
+        statement: &Statement,
+        options: &Options,
+    ) -> Result<Option<Admissible>> {
+        let fitting = |case: &Admissible| -> Result<_> {
+            Ok(match judge(claim, &statement.relation, case.case())? {
+                Judgement::Holds(case) | Judgement::TooClose(case) => Some(case),
+                _ => None,
+            })
+        };
+        match self {
+            Self::NotFound => return Ok(None),
+            Self::Found(known) if let Some(case) = fitting(known)? => return Ok(Some(case)),
+            _ => {}
+        }
+        let found = search::admissible(claim, &statement.relation, options)?;
+        *self = found.clone().map_or(Self::NotFound, Self::Found);
+        found.map_or(Ok(None), |case| fitting(&case))
+    }
+}
+
+impl Derivation {
+    pub(super) fn new(certificate: Certificate, proof: &Proof) -> Self {
+        let mut derivation =
+            Self { steps: Vec::new(), cites: Vec::new(), facts: Vec::new(), case: None, certificate };
+        for premise in proof.premises() {
+            match premise {
+                Premise::Step(index) => derivation.steps.push(index + 1),
+                Premise::Cite(name, _) => derivation.cites.push(name.clone()),
+                Premise::Fact(name, _) => derivation.facts.push(name.clone()),
+                _ => {}
+            }
+        }
+        derivation.cites.dedup();
+        derivation.facts.dedup();
+        derivation
+    }
+}

@@ -1,0 +1,146 @@
+//! Polynomials in floating point, made to be multiplied and looked up by the million.
+
+use std::collections::HashMap;
+use std::hash::{BuildHasherDefault, Hasher};
+
+use crate::certify::proof::{AtomId, Polynomial};
+use crate::decimal::to_f64;
+
+/// The highest degree that the search works with.
+pub(super) const DEGREE: usize = 15;
+
+/// A product of unknowns, in ascending order.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Monomial {
+    degree: u16,
+    unknowns: [u16; DEGREE],
+}
+
+impl Monomial {
+    pub fn new(unknowns: &[AtomId]) -> Option<Self> {
+        let mut monomial = Self::default();
+        unknowns
+            .iter()
+            .try_for_each(|&atom| u16::try_from(atom).ok().map(|atom| monomial.push(atom)).flatten())?;
+        Some(monomial)
+    }
+
+    pub fn degree(&self) -> usize {
+        self.degree.into()
+    }
+
+    pub fn unknowns(&self) -> &[u16] {
+        &self.unknowns[..self.degree()]
+    }
+
+    /// The degrees must sum to at most [`DEGREE`].
+    pub fn times(&self, other: &Self) -> Self {
+        let mut product = *self;
+        for &atom in other.unknowns() {
+            let mut place = product.degree();
+            while place > 0 && product.unknowns[place - 1] > atom {
+                product.unknowns[place] = product.unknowns[place - 1];
+                place -= 1;
+            }
+            product.unknowns[place] = atom;
+            product.degree += 1;
+        }
+        product
+    }
+
+    /// Each way to write this as a divisor times a quotient.
+    pub fn splits(&self) -> Vec<(Self, Self)> {
+        let mut splits = vec![(Self::default(), Self::default())];
+        for run in self.unknowns().chunk_by(|a, b| a == b) {
+            let share = |(mut divisor, mut quotient): (Self, Self), count: usize| {
+                for (place, &atom) in run.iter().enumerate() {
+                    if place < count { &mut quotient } else { &mut divisor }.push(atom);
+                }
+                (divisor, quotient)
+            };
+            splits = splits
+                .iter()
+                .flat_map(|&split| (0..=run.len()).map(move |count| share(split, count)))
+                .collect();
+        }
+        splits
+    }
+
+    fn push(&mut self, atom: u16) -> Option<()> {
+        *self.unknowns.get_mut(usize::from(self.degree))? = atom;
+        self.degree += 1;
+        Some(())
+    }
+}
+
+impl std::hash::Hash for Monomial {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.unknowns().iter().for_each(|&atom| state.write_usize(usize::from(atom) + 1));
+    }
+}
+
+/// Multiplicative hashing. The standard hasher would take half the time of a search.
+#[derive(Default)]
+pub(super) struct Mixer(u64);
+
+impl Hasher for Mixer {
+    fn write(&mut self, bytes: &[u8]) {
+        bytes.iter().for_each(|&byte| self.write_usize(byte.into()));
+    }
+
+    fn write_usize(&mut self, word: usize) {
+        self.0 = (self.0 ^ word as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(26);
+    }
+
+    fn finish(&self) -> u64 {
+        self.0
+    }
+}
+
+pub(super) type Table<K, V> = HashMap<K, V, BuildHasherDefault<Mixer>>;
+
+/// A polynomial up to a positive factor: its largest coefficient is ±1. The last term has the highest degree.
+#[derive(Clone, Debug)]
+pub(super) struct Sparse(pub Vec<(Monomial, f64)>);
+
+impl Sparse {
+    /// `None` for zero, or if a degree or a coefficient is out of range.
+    pub fn new(polynomial: &Polynomial) -> Option<Self> {
+        let term = |(unknowns, coefficient): (&Vec<AtomId>, _)| {
+            Some((Monomial::new(unknowns)?, Some(to_f64(coefficient)).filter(|value| value.is_normal())?))
+        };
+        let terms: Vec<_> = polynomial.terms().map(term).collect::<Option<_>>()?;
+        (!terms.is_empty()).then(|| Self::collect(terms))
+    }
+
+    pub fn one() -> Self {
+        Self(vec![(Monomial::default(), 1.0)])
+    }
+
+    pub fn degree(&self) -> usize {
+        self.0.last().map_or(0, |(monomial, _)| monomial.degree())
+    }
+
+    pub fn unknowns(&self) -> impl Iterator<Item = AtomId> {
+        self.0.iter().flat_map(|(monomial, _)| monomial.unknowns()).map(|&atom| atom.into())
+    }
+
+    pub fn times(&self, other: &Self) -> Self {
+        Self::collect(
+            self.0.iter().flat_map(|(m, a)| other.0.iter().map(move |(n, b)| (m.times(n), a * b))).collect(),
+        )
+    }
+
+    /// Adds up like terms, and drops what is only their rounding error.
+    fn collect(mut terms: Vec<(Monomial, f64)>) -> Self {
+        terms.sort_unstable_by_key(|&(monomial, _)| monomial);
+        let total = |like: &[(Monomial, f64)]| {
+            let sum: f64 = like.iter().map(|(_, value)| value).sum();
+            (sum.abs() > 1e-14 * like[0].1.abs()).then_some((like[0].0, sum))
+        };
+        let mut terms: Vec<_> = terms.chunk_by(|a, b| a.0 == b.0).filter_map(total).collect();
+        let largest = terms.iter().fold(0.0, |largest: f64, (_, value)| largest.max(value.abs()));
+        terms.iter_mut().for_each(|(_, value)| *value /= largest);
+        Self(terms)
+    }
+}
