@@ -16,7 +16,8 @@ use spikecheck::kernel::{Stream, SymmetricEigen, covariance, spectral_norm, top_
 use spikecheck::model::{Direction, SpikedModel};
 
 /// Samples and dimension.
-const SIZES: [(usize, usize); 6] = [(1000, 2), (1000, 8), (1000, 32), (4000, 128), (4000, 512), (50, 500)];
+const SIZES: [(usize, usize); 7] =
+    [(1000, 2), (1000, 8), (1000, 32), (700, 75), (4000, 128), (4000, 512), (50, 500)];
 const NU: f64 = 2.0;
 
 /// One draw of the model.
