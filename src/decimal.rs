@@ -99,7 +99,7 @@ pub(crate) fn format(value: &Rational) -> String {
     let sign = if *value < Rational::ZERO { "-" } else { "" };
     let before_point = digits.len() as i64 + exponent;
     let zeros = |count: i64| "0".repeat(count as usize);
-    let body = if (0..=6).contains(&exponent) {
+    let body = if (0..=6).contains(&exponent) && (exponent == 0 || before_point <= 12) {
         digits + &zeros(exponent)
     } else if exponent < 0 && before_point > 0 {
         let (whole, fraction) = digits.split_at(before_point as usize);

@@ -25,6 +25,11 @@ pub(crate) struct Case {
 pub struct Witness(pub Map<String, Value>);
 
 impl Case {
+    /// How many real numbers it has.
+    pub fn size(&self) -> usize {
+        self.entries.iter().map(Vec::len).sum()
+    }
+
     pub fn to_witness(&self, claim: &Claim) -> Result<Witness> {
         let mut lowering = Lowering::at(claim, &self.assignment);
         let mut values = Map::new();

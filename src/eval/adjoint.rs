@@ -98,7 +98,11 @@ impl<T: Real> Adjoint<T> {
                 earlier[place(a).start + at(a).iter().position(|&a| a == out[0]).unwrap_or(0)] += seed[0]
             }
             Op::Length(a) if out[0] > zero => add_scaled(&mut earlier[place(a)], seed[0] / out[0], at(a)),
-            Op::Length(_) => {}
+            // At 0 any unit vector is a subgradient, and one that reaches every entry shows their rounding.
+            Op::Length(a) => {
+                let share = seed[0] / T::of((at(a).len() as f64).sqrt());
+                earlier[place(a)].iter_mut().for_each(|derivative| *derivative += share);
+            }
             Op::Inverse(a) => {
                 // d(A^-1) = -A^-1 dA A^-1
                 let inverse = transposed(out, n, first);
@@ -134,6 +138,13 @@ impl<T: Real> Adjoint<T> {
                 };
                 add_scaled(&mut earlier[machine.matrix_place(of)], one, derivative);
                 self.normwise += norm(derivative) * norm(&spectrum.values) + norm(seed) * norm(out);
+                // Where the first order vanishes, as at a right angle, a small gap still shows in the second.
+                let gap = match step.op {
+                    Op::Eigenvector(_, k) => spectrum.gap(k).min(spectrum.gap(k + 1)),
+                    Op::Projector(_, count) => spectrum.gap(count),
+                    _ => f64::INFINITY,
+                };
+                self.normwise += norm(seed) * (spectrum.resolution().to_f64() / gap).powi(2) / T::EPSILON;
             }
         }
     }

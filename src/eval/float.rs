@@ -153,10 +153,15 @@ impl<T: Real> Decomposition<T> {
         (self.values[0].abs() + self.values[n - 1].abs()) * T::of(2.0 * n as f64 * T::EPSILON)
     }
 
+    /// Between eigenvalues `k - 1` and `k`; infinite unless both exist.
+    pub fn gap(&self, k: usize) -> f64 {
+        let exist = 0 < k && k < self.values.len();
+        if exist { (self.values[k - 1] - self.values[k]).to_f64() } else { f64::INFINITY }
+    }
+
     /// Fails if eigenvalues `k - 1` and `k` both exist and cannot be told apart.
     fn require_gap(&self, k: usize) -> Result<(), Fault> {
-        let tied = 0 < k && k < self.values.len() && self.values[k - 1] - self.values[k] <= self.resolution();
-        if tied { Err(Fault::Undefined) } else { Ok(()) }
+        if self.gap(k) <= self.resolution().to_f64() { Err(Fault::Undefined) } else { Ok(()) }
     }
 
     /// f of eigenvalue `k`. A semidefinite matrix stays within reach of `sqrtm` when rounding has made it indefinite.

@@ -22,6 +22,21 @@ impl Tape {
         let (lower, upper) = self.exact(test.lower).zip(self.exact(test.upper))?;
         Some(if test.strict { lower < upper } else { lower <= upper })
     }
+
+    /// That there is no tie beside any eigenvector or projector on the tape.
+    pub fn gaps(&mut self) -> Vec<Test> {
+        let cuts = (0..self.len()).flat_map(|index| match *self.op(Slot(index)) {
+            Op::Eigenvector(spectrum, k) => vec![(spectrum, k), (spectrum, k + 1)],
+            Op::Projector(spectrum, count) => vec![(spectrum, count)],
+            _ => Vec::new(),
+        });
+        let inside: Vec<_> = cuts.filter(|&(spectrum, k)| 0 < k && k < self.shape(spectrum).rows).collect();
+        let gap = |(spectrum, k): (Slot, usize)| {
+            let [lower, upper] = [k, k - 1].map(|k| self.entry(spectrum, k, 0));
+            Test { lower, upper, strict: true, sides: [lower, upper] }
+        };
+        inside.into_iter().map(gap).collect()
+    }
 }
 
 /// Lowers the terms of one claim, as they are asked for, to one tape.

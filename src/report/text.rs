@@ -4,13 +4,11 @@ use std::fmt;
 
 use super::page::{counted, grouped, printable};
 use super::{Page, cells, proof};
+use crate::certify::Violation;
 use crate::check::Outcome;
 use crate::claim::Verdict;
 use crate::decimal::format_f64;
 use crate::findings::{Best, CloseCall, Findings, Refutation, Search, Sharp};
-
-/// A worst violation is described without its witness if that takes more lines than this.
-const WORST_LINES: usize = 12;
 
 /// The verdict and its evidence, as the program prints them.
 impl fmt::Display for Outcome {
@@ -60,17 +58,13 @@ pub(super) fn write_findings(page: &mut Page, findings: &Findings) {
         page.line(remark);
     }
     if let Some(refutation) = &findings.refutation {
-        write_refutation(page, "counterexample", refutation);
+        write_refutation(page, refutation);
     }
-    match &findings.worst {
-        Some(worst) if worst.numpy.len() <= WORST_LINES => {
-            write_refutation(page, "worst violation found", worst)
-        }
-        Some(worst) => {
-            page.line("worst violation found (the JSON report has its witness):");
-            page.indented(|page| write_sides(page, worst));
-        }
-        None => {}
+    if let Some(Refutation { violation: Violation { left, right, .. }, .. }) = &findings.worst {
+        page.line(format_args!(
+            "worst violation found: {} against {} (the JSON and HTML reports have its witness)",
+            left.value, right.value
+        ));
     }
     if let Some(search) = findings.search.as_ref().filter(|_| findings.refutation.is_none()) {
         write_search(page, search);
@@ -80,8 +74,8 @@ pub(super) fn write_findings(page: &mut Page, findings: &Findings) {
     }
 }
 
-fn write_refutation(page: &mut Page, heading: &str, refutation: &Refutation) {
-    page.line(format_args!("{heading}, checked in {}-bit intervals:", refutation.violation.bits));
+fn write_refutation(page: &mut Page, refutation: &Refutation) {
+    page.line(format_args!("counterexample, checked in {}-bit intervals:", refutation.violation.bits));
     page.indented(|page| {
         refutation.numpy.iter().for_each(|line| page.line(line));
         write_sides(page, refutation);

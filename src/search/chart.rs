@@ -23,6 +23,8 @@ pub(super) struct Chart {
     pub written: Vec<(usize, Slot)>,
     /// What must hold: the hypotheses, and any ends of intervals that the coordinates can pass.
     pub conditions: Vec<Gauge>,
+    /// That the eigenvalues on each side of an eigenvector or a projector are apart. At a tie, these jump.
+    pub gaps: Vec<Gauge>,
     /// The comparison under attack, by the yardstick that guides this chart's runs.
     pub guide: Gauge,
     /// The same comparison, by the yardstick that all charts share.
@@ -42,6 +44,8 @@ pub(super) struct Position {
     pub reach: Vec<f64>,
     /// The value of the constant that is being sharpened.
     pub constant: f64,
+    /// Whether the barrier also stands at ties. An optimiser can slide along a barrier, but not along a jump.
+    pub avoids_ties: bool,
 }
 
 /// A chart under construction, with a starting point.
@@ -109,6 +113,8 @@ impl<'a> Sketch<'a> {
         self.conditions.retain(|test| tape.decides(test) != Some(true));
         let conditions =
             self.conditions.iter().map(|&test| Gauge::new(&mut tape, test, Yardstick::Ratio)).collect();
+        let gaps =
+            tape.gaps().into_iter().map(|test| Gauge::new(&mut tape, test, Yardstick::Ratio)).collect();
         let attacked = tests[comparison];
         let yardstick = yardstick(Gauge::is_one_sided(&tape, attacked));
         let [guide, target] =
@@ -122,18 +128,25 @@ impl<'a> Sketch<'a> {
             constant,
             written,
             conditions,
+            gaps,
             guide,
             target,
             comparison,
             others,
         };
-        Ok(Position { chart: Arc::new(chart), x, reach, constant: tuning.map_or(0.0, |tuning| tuning.start) })
+        Ok(Position {
+            chart: Arc::new(chart),
+            x,
+            reach,
+            constant: tuning.map_or(0.0, |tuning| tuning.start),
+            avoids_ties: false,
+        })
     }
 }
 
 impl Chart {
     pub fn outputs(&self) -> impl Iterator<Item = Slot> {
-        let gauges = self.conditions.iter().chain([&self.guide, &self.target]);
+        let gauges = self.conditions.iter().chain(&self.gaps).chain([&self.guide, &self.target]);
         gauges.flat_map(Gauge::slots).chain(self.others.iter().copied()).chain(self.variables())
     }
 

@@ -30,9 +30,15 @@ pub(super) struct Find {
     pub sides: [f64; 2],
     /// Whether it was evaluated in [`Wide`].
     pub wide: bool,
+    /// The best score that the run had far from the limits of floating point.
+    pub steady: f64,
 }
 
 impl Find {
+    pub fn size(&self) -> usize {
+        self.position.chart.size()
+    }
+
     /// Whether rounding has no part in what was read here.
     pub fn is_clear(&self) -> bool {
         !self.reading.on_edge && self.reading.noise < 1e-6 * self.reading.score.abs().clamp(1e-3, 1.0)
@@ -60,6 +66,15 @@ pub(super) fn descend(
     }
 }
 
+/// Moves from `start` into the hypotheses, and reads the [`Landscape::trend`] there. Also returns the work.
+pub(super) fn trend(problem: &Problem, start: Position, work: f64) -> Result<(f64, f64)> {
+    let effort = Effort { work, barrier: 0.0, rival: 0.0, patience: 0.0, enough: 0.0 };
+    let (mut descent, mut bfgs) = Descent::<f64>::new(problem, start, effort)?;
+    let is_inside = descent.enter(&mut bfgs);
+    let trend = descent.at(&bfgs.x, &mut [], |landscape, _| if is_inside { landscape.trend() } else { 0.0 });
+    Ok((trend, descent.landscape.tally.work))
+}
+
 struct Descent<'a, T: Real> {
     problem: &'a Problem<'a>,
     landscape: Landscape<T>,
@@ -70,13 +85,16 @@ struct Descent<'a, T: Real> {
 }
 
 impl<'a, T: Real> Descent<'a, T> {
-    fn run(problem: &'a Problem, start: Position, effort: Effort) -> Result<(Option<Find>, Tally)> {
+    fn new(problem: &'a Problem, start: Position, effort: Effort) -> Result<(Self, Bfgs)> {
         let free: Vec<usize> = (0..start.x.len()).filter(|&index| start.reach[index] > 0.0).collect();
         let [x, reach] = [&start.x, &start.reach].map(|all| free.iter().map(|&index| all[index]).collect());
         let gradient = vec![0.0; start.x.len()];
-        let mut descent =
-            Self { problem, landscape: Landscape::new(problem, start)?, effort, free, gradient, best: None };
-        let mut bfgs = Bfgs::new(x, reach);
+        let landscape = Landscape::new(problem, start)?;
+        Ok((Self { problem, landscape, effort, free, gradient, best: None }, Bfgs::new(x, reach)))
+    }
+
+    fn run(problem: &'a Problem, start: Position, effort: Effort) -> Result<(Option<Find>, Tally)> {
+        let (mut descent, mut bfgs) = Self::new(problem, start, effort)?;
         if !descent.landscape.has_walls() || descent.enter(&mut bfgs) {
             descent.climb(&mut bfgs);
         }
@@ -172,7 +190,11 @@ impl<'a, T: Real> Descent<'a, T> {
         if self.best.as_ref().is_none_or(|best| rank(&reading) > rank(&best.reading)) {
             let (position, sides) =
                 (self.landscape.position.clone(), self.landscape.sides().unwrap_or_default());
-            self.best = Some(Find { position, reading, sides, wide: T::EPSILON < f64::EPSILON });
+            let before = self.best.as_ref().map_or(f64::NEG_INFINITY, |best| best.steady);
+            let is_steady =
+                self.problem.tuning.is_some() && self.landscape.is_steady(&reading, &self.gradient);
+            let steady = if is_steady { reading.score } else { before };
+            self.best = Some(Find { position, reading, sides, wide: T::EPSILON < f64::EPSILON, steady });
         }
         value
     }

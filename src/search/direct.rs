@@ -120,6 +120,16 @@ impl Position {
     pub fn shake(&mut self, size: f64, rng: &mut Stream) {
         self.x.iter_mut().zip(&self.reach).for_each(|(x, reach)| *x += size * reach * normal(rng));
     }
+
+    /// Replaces each coordinate by a function of it and of the largest magnitude in its input.
+    pub fn for_each_input(&mut self, replace: impl Fn(f64, f64) -> f64) {
+        let mut rest = &mut self.x[..];
+        for &input in &self.chart.inputs {
+            let own = rest.split_off_mut(..self.chart.tape.shape(input).len()).unwrap_or_default();
+            let largest = own.iter().fold(f64::MIN_POSITIVE, |largest, x| x.abs().max(largest));
+            own.iter_mut().for_each(|x| *x = replace(*x, largest));
+        }
+    }
 }
 
 /// G with G G' = A, by Cholesky's method with pivoting, which leaves zeros where the rank is short.

@@ -15,7 +15,7 @@ use super::direct::{DIRECT_COORDINATES, Values};
 use super::starts::{normal, random_start, random_yardstick, weighted};
 use super::{Problem, Tally, WORK};
 use crate::error::Result;
-use crate::eval::{Assignment, Choices, Lowering, assign};
+use crate::eval::{Assignment, Choices, Lowering, assign, assignments};
 use crate::kernel::Stream;
 
 /// The best finds kept for each stratum.
@@ -41,6 +41,8 @@ pub(super) struct Hunt<'a> {
     work: f64,
     /// The most numbers that a case has had.
     largest: usize,
+    /// Some integer has too many values for each to be tried.
+    has_long_range: bool,
     /// Only cases with fewer numbers than this are tried.
     pub smaller_than: usize,
     runs: u64,
@@ -59,20 +61,28 @@ struct Run {
 
 impl<'a> Hunt<'a> {
     pub fn new(problem: &'a Problem<'a>) -> Self {
+        let has_long_range = !matches!(assignments(problem.claim, 500), Ok(Some(_)));
         Self {
             problem,
             strata: BTreeMap::new(),
             work: 0.0,
             largest: 0,
+            has_long_range,
             smaller_than: usize::MAX,
             runs: 0,
             wide_work: 0.0,
         }
     }
 
+    pub fn is_new(&self) -> bool {
+        self.runs == 0
+    }
+
     /// Whether a default budget has had so many runs that more would only repeat them, as for a few scalars.
     pub fn is_thorough(&self) -> bool {
-        !self.problem.budget.is_timed() && self.runs >= RUNS + RUNS_PER_NUMBER * self.largest as u64
+        !self.problem.budget.is_timed()
+            && !self.has_long_range
+            && self.runs >= RUNS + RUNS_PER_NUMBER * self.largest as u64
     }
 
     /// Whether the least integers give a case with fewer numbers than `smaller_than`.
@@ -134,9 +144,10 @@ impl<'a> Hunt<'a> {
     fn run(&self, index: u64) -> Result<Run> {
         let rng = &mut Stream::new(self.problem.seed, index);
         let idle = Run { tally: Tally { work: 2e4, ..Tally::default() }, ..Run::default() };
-        let Some(start) = self.start(rng)?.filter(|start| start.chart.size() < self.smaller_than) else {
+        let Some(mut start) = self.start(rng)?.filter(|start| start.chart.size() < self.smaller_than) else {
             return Ok(idle);
         };
+        start.avoids_ties = rng.random_bool(0.3);
         let (stratum, size) = (self.stratum(&start.chart.assignment), start.chart.size());
         let best = self.strata.get(&stratum).and_then(|stratum| stratum.elite.first());
         let rival =
@@ -157,6 +168,22 @@ impl<'a> Hunt<'a> {
             let effort = Effort { barrier: narrow.reading.noise.min(1e-3), work: WORK / 200.0, ..effort };
             let (wide, more) = descend(self.problem, narrow.position.clone(), effort, true)?;
             (find, wide_work) = (wide.or(Some(narrow)), more.work);
+            tally += more;
+        }
+        // A new best constant steers all later runs, so it gets a second reading.
+        let is_leader = |find: &mut Find| {
+            self.problem.tuning.is_some() && !find.wide && find.reading.score > rival + 1e-9
+        };
+        if let Some(leader) = find.take_if(is_leader) {
+            let (wide, more) =
+                descend(self.problem, leader.position.clone(), Effort { work: 0.0, ..effort }, true)?;
+            find = wide.map(|wide| {
+                if wide.reading.score >= leader.reading.score {
+                    leader
+                } else {
+                    Find { steady: leader.steady, ..wide }
+                }
+            });
             tally += more;
         }
         Ok(Run { stratum, find, tally, wide_work, size })
@@ -180,15 +207,16 @@ impl<'a> Hunt<'a> {
         let own = self.strata.get(&self.stratum(&assignment)).and_then(|stratum| stratum.elite.choose(rng));
         let other = self.leaders().choose(rng);
         let best = self.leaders().max_by(|a, b| a.reading.merit.total_cmp(&b.reading.merit));
-        let mut start = match weighted(rng, &[(0, 15), (1, 2), (2, 2), (3, 1)]) {
-            1 => own.map(|find| Self::shaken(find.position.clone(), rng)),
-            2 => own.map(|find| self.neighbour(find, None, rng)).transpose()?.flatten(),
-            3 => if rng.random() { best } else { other }
-                .map(|find| self.neighbour(find, Some(&assignment), rng))
-                .transpose()?
-                .flatten(),
-            _ => None,
-        };
+        let mut start =
+            match weighted(rng, &[(0, 15), (1, 2), (2, if self.has_long_range { 12 } else { 2 }), (3, 1)]) {
+                1 => own.map(|find| Self::shaken(find.position.clone(), rng)),
+                2 => own.map(|find| self.neighbour(find, None, rng)).transpose()?.flatten(),
+                3 => if rng.random() { best } else { other }
+                    .map(|find| self.neighbour(find, Some(&assignment), rng))
+                    .transpose()?
+                    .flatten(),
+                _ => None,
+            };
         if start.is_none() {
             start = Some(random_start(self.problem, &assignment, rng)?);
         }
@@ -211,8 +239,8 @@ impl<'a> Hunt<'a> {
         let chart = &find.position.chart;
         let nearby = |variable: usize, Choices { low, high, .. }| {
             let value = chart.assignment[variable].unwrap_or(low);
-            let stride = (1 + value.abs()) as f64 * 10f64.powf(rng.random_range(-4.0..0.0));
-            let step = if rng.random_bool(0.5) { 0 } else { (stride.max(1.0) * normal(rng)).round() as i64 };
+            let stride = ((1 + value.abs()) as f64).powf(rng.random());
+            let step = if rng.random_bool(0.5) { 0 } else { (stride * normal(rng)).round() as i64 };
             value.saturating_add(step).clamp(low, high)
         };
         let assignment =

@@ -50,7 +50,9 @@ impl<T: Real> Landscape<T> {
         let dependents = chart.constant.map(|constant| machine.dependents(constant)).unwrap_or_default();
         let violation = problem.tuning.map(|_| chart.target.reversed());
         let is_driven = |gauge: &Gauge| gauge.slots().iter().any(|slot| dependents.contains(slot));
-        let (driven, walls) = chart.conditions.iter().copied().chain(violation).partition(is_driven);
+        let (driven, mut walls): (_, Vec<_>) =
+            chart.conditions.iter().copied().chain(violation).partition(is_driven);
+        walls.extend(chart.gaps.iter().filter(|gap| position.avoids_ties && !is_driven(gap)));
         let cost = chart.tape.cost(chart.outputs()).0 * T::COST;
         let tally = Tally { work: super::setup_work(&chart.tape), ..Tally::default() };
         let (adjoint, tuning) = (Adjoint::new(), problem.tuning);
@@ -233,25 +235,43 @@ impl<T: Real> Landscape<T> {
         if target.scaled(&self.machine)?.difference <= CAUTION * self.difference_noise(&target) {
             return Err(Fault::Undecided);
         }
+        // Nor if this is just the far side of the values that work.
+        for other in [0.0, -tuning.limit()] {
+            if self.slacks(other).is_some_and(|slacks| slacks.last().is_some_and(|&slack| slack < 0.0)) {
+                self.position.constant = tuning.start;
+                return Err(Fault::Undecided);
+            }
+        }
         self.position.constant = tuning.limit();
         let score = tuning.progress(tuning.limit()).0;
         Ok(Reading { score, noise: 0.0, merit: score, margin: 0.0, on_edge: false })
     }
 
+    /// By how much each driven condition holds at another value of the constant.
+    fn slacks(&mut self, constant: f64) -> Option<Vec<f64>> {
+        self.position.constant = constant;
+        self.evaluate().ok()?;
+        self.driven.iter().map(|gauge| Some(-gauge.scaled(&self.machine).ok()?.difference)).collect()
+    }
+
+    /// Whether the last reading is far from the limits of floating point, both of precision and of range.
+    pub fn is_steady(&self, reading: &Reading, gradient: &[f64]) -> bool {
+        let grain = f64::EPSILON
+            * self.position.x.iter().zip(gradient).map(|(x, slope)| (x * slope).abs()).sum::<f64>();
+        let is_moderate = |value: &T| value.to_f64() == 0.0 || (1e-40..1e40).contains(&value.to_f64().abs());
+        let values =
+            self.position.chart.written.iter().filter_map(|&(_, slot)| self.machine.value(slot).ok());
+        grain + reading.noise < 1e-8 && values.flatten().all(is_moderate)
+    }
+
     /// 1 if a larger constant takes this point further from refuting the claim, -1 if nearer, and else 0.
     pub fn trend(&mut self) -> f64 {
         let (Some(tuning), start) = (self.tuning, self.position.constant) else { return 0.0 };
-        let mut slacks = |constant: f64| {
-            self.position.constant = constant;
-            self.evaluate().ok()?;
-            self.driven
-                .iter()
-                .map(|gauge| Some(-gauge.scaled(&self.machine).ok()?.difference))
-                .collect::<Option<Vec<f64>>>()
-        };
         let step = 1e4 * tuning.unit();
-        let pair =
-            slacks(start).zip(slacks(start + step)).or_else(|| slacks(start - step).zip(slacks(start)));
+        let pair = self
+            .slacks(start)
+            .zip(self.slacks(start + step))
+            .or_else(|| self.slacks(start - step).zip(self.slacks(start)));
         let change =
             |(before, after): (&f64, &f64)| f64::from(i8::from(after < before) - i8::from(after > before));
         // The comparison under attack is the last, and outweighs the hypotheses.

@@ -7,18 +7,84 @@ use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
-use super::Problem;
 use super::direct::family;
-use super::screen::Screen;
+use super::inquiry::Inquiry;
+use super::screen::{Look, Screen};
+use super::{Problem, WORK};
 use crate::certify::Case;
 use crate::claim::{Domain, Family};
 use crate::decimal::{self, Rational};
+use crate::error::Result;
 use crate::eval::{Assignment, Lowering, Shape};
+use crate::kernel::Stream;
+
+/// The assignments at which the lattice is tried, and the points at each.
+const ASSIGNMENTS: usize = 12;
+const POINTS: usize = 150;
+/// The part of the budget that it may take.
+const SHARE: f64 = 0.03;
+
+impl Inquiry<'_> {
+    pub fn try_lattices(&mut self) -> Result<()> {
+        let problem = self.problem;
+        let mut chosen = Vec::new();
+        for index in 0..4 * ASSIGNMENTS as u64 {
+            chosen.extend(problem.random_assignment(&mut Stream::new(!problem.seed, index))?);
+        }
+        chosen.sort();
+        chosen.dedup();
+        for (index, assignment) in
+            chosen.iter().step_by(chosen.len().div_ceil(ASSIGNMENTS).max(1)).enumerate()
+        {
+            let mut screen = Screen::new(problem, assignment)?;
+            let mut lattice =
+                Lattice::new(problem, assignment, &screen, problem.seed.wrapping_add(index as u64));
+            // The smallest assignment comes first, and gets the most points.
+            for _ in 0..if index == 0 { 4 * POINTS } else { POINTS } {
+                if self.is_refuted() || self.is_satisfied() || self.spent() > SHARE {
+                    return Ok(());
+                }
+                self.try_point(&mut screen, &mut lattice)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn try_point(&mut self, screen: &mut Screen, lattice: &mut Lattice) -> Result<()> {
+        let mut tree = lattice.draw();
+        let mut point = tree.current();
+        let mut look = screen.look(lattice.entries(&point));
+        let work = screen.cost + 80.0 * point.len() as f64;
+        self.record.tally.work += work;
+        let mut shrinking = matches!(look, Look::Fails(_)) && tree.simplify();
+        for _ in 0..(WORK / 200.0 / work) as usize {
+            if !shrinking {
+                break;
+            }
+            let simpler = tree.current();
+            let fails =
+                matches!(screen.look(lattice.entries(&simpler)), Look::Fails(excess) if excess > 1e-6);
+            (point, shrinking) = if fails { (simpler, tree.simplify()) } else { (point, tree.complicate()) };
+        }
+        let is_wanted = match look {
+            Look::Fails(_) => true,
+            Look::Doubtful => self.problem.is_strict() || self.doubt_work < WORK / 1000.0,
+            Look::Holds(..) => self.admissible.is_none(),
+            Look::Unmet | Look::Undefined => false,
+        };
+        if is_wanted && self.affords(screen.judging()) {
+            let judged = self.take(self.problem.judge(&lattice.case(&point))?);
+            look = if matches!(look, Look::Holds(..)) { look } else { judged };
+        }
+        self.record.count(&lattice.assignment, look);
+        Ok(())
+    }
+}
 
 /// A point of the lattice: one integer for each entry of each continuous variable. All zeros is the simplest.
-pub(super) type Point = Vec<i8>;
+type Point = Vec<i8>;
 
-pub(super) struct Lattice {
+struct Lattice {
     assignment: Assignment,
     variables: Vec<Variable>,
     variable_count: usize,
@@ -35,7 +101,7 @@ struct Variable {
 }
 
 impl Lattice {
-    pub fn new(problem: &Problem, assignment: &Assignment, screen: &Screen, seed: u64) -> Self {
+    fn new(problem: &Problem, assignment: &Assignment, screen: &Screen, seed: u64) -> Self {
         let claim = problem.claim;
         let variable = |&(index, _, shape): &(usize, _, Shape)| {
             let menu = menu(&mut Lowering::at(claim, assignment), index);
@@ -64,21 +130,16 @@ impl Lattice {
         }
     }
 
-    /// How many numbers a point has.
-    pub fn len(&self) -> usize {
-        self.variables.iter().map(|variable| variable.shape.len()).sum()
-    }
-
-    pub fn draw(&mut self) -> Box<dyn ValueTree<Value = Point>> {
+    fn draw(&mut self) -> Box<dyn ValueTree<Value = Point>> {
         self.strategy.new_tree(&mut self.runner).expect("the strategy rejects nothing")
     }
 
     /// The entries at `point` as a [`Screen`] takes them.
-    pub fn entries(&self, point: &[i8]) -> impl Iterator<Item = f64> {
+    fn entries(&self, point: &[i8]) -> impl Iterator<Item = f64> {
         self.values(point, |integer| integer as f64, decimal::to_f64).into_iter().flatten()
     }
 
-    pub fn case(&self, point: &[i8]) -> Case {
+    fn case(&self, point: &[i8]) -> Case {
         let mut entries = vec![Vec::new(); self.variable_count];
         for (variable, values) in
             self.variables.iter().zip(self.values(point, Rational::from, Rational::clone))

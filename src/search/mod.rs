@@ -4,22 +4,25 @@
 //!
 //! | step | modules |
 //! | --- | --- |
-//! | small exact cases, where ties and equalities live | `lattice`, `screen` |
+//! | small exact cases, where ties and equalities live | `enumerate`, `lattice`, `screen` |
 //! | coordinates with a structure built in | `starts`, `direct`, `chart` |
 //! | a function to descend, and its rounding error | `gauge`, `landscape`, `root` |
 //! | one run, and many | `bfgs`, `descent`, `hunt` |
-//! | from runs to findings | `refute`, `record`, `sharpen`, `closed_form` |
-//! | a witness for people | `simplify`, `shorten` |
+//! | from runs to findings | `refute`, `inquiry`, `record`, `sharpen`, `polish`, `closed_form` |
+//! | a witness for people | `tidy`, `simplify`, `shorten` |
 
 mod bfgs;
 mod chart;
 mod closed_form;
 mod descent;
 mod direct;
+mod enumerate;
 mod gauge;
 mod hunt;
+mod inquiry;
 mod landscape;
 mod lattice;
+mod polish;
 mod record;
 mod refute;
 mod root;
@@ -28,6 +31,7 @@ mod sharpen;
 mod shorten;
 mod simplify;
 mod starts;
+mod tidy;
 
 pub(crate) use refute::{admissible, test};
 pub(crate) use sharpen::sharpen;

@@ -28,12 +28,16 @@ impl<'a> Record<'a> {
         Self { claim, tally, undecided: 0, exhaustive: false, ranges, closest: None, margins: [0; PLACES] }
     }
 
-    /// Counts a case that the screen has settled, or that has been judged to hold.
-    pub fn look(&mut self, assignment: &Assignment, look: Look) {
+    pub fn count(&mut self, assignment: &Assignment, look: Look) {
         self.tally.cases += 1;
         self.tally.undefined += u64::from(look == Look::Undefined);
         self.tally.met += u64::from(matches!(look, Look::Holds(..) | Look::Fails(_)));
         self.visit(assignment);
+    }
+
+    /// Counts a case that may also be the closest call.
+    pub fn look(&mut self, assignment: &Assignment, look: Look) {
+        self.count(assignment, look);
         if let Look::Holds(sides, margin) = look {
             self.approach(assignment, sides, margin);
         }

@@ -21,8 +21,14 @@ pub(super) enum Look {
     Holds([f64; 2], f64),
     /// Rounding or overflow hides the answer.
     Doubtful,
-    /// The relation fails by this much, relative to its sides or their terms.
+    /// The relation fails by this much: the logarithm of the ratio of its sides, or their difference over their terms.
     Fails(f64),
+}
+
+impl Look {
+    pub fn excess(self) -> f64 {
+        if let Self::Fails(excess) = self { excess } else { 0.0 }
+    }
 }
 
 /// The claim at one assignment. It does not check that a matrix is definite.
@@ -98,19 +104,20 @@ impl Screen {
             }
             on_open_edge |= excess.value > -ROUNDING && condition.test.strict;
         }
-        let (mut sides, mut worst) = ([0.0; 2], f64::NEG_INFINITY);
+        let (mut nearest, mut worst) = (None, f64::NEG_INFINITY);
         for conclusion in &self.conclusions {
             let excess = conclusion.scaled(&self.machine)?.value;
             if excess > worst {
-                (sides, worst) = (conclusion.sides(&self.machine)?, excess);
+                (nearest, worst) = (Some(conclusion), excess);
             }
         }
+        let nearest = nearest.ok_or(Fault::Undecided)?;
         Ok(match worst {
             _ if on_open_edge && worst > -ROUNDING => Look::Doubtful,
             _ if on_open_edge => Look::Unmet,
-            ROUNDING.. => Look::Fails(worst),
+            ROUNDING.. => Look::Fails(nearest.excess(&self.machine)?.value),
             _ if worst > -ROUNDING => Look::Doubtful,
-            _ => Look::Holds(sides, -worst),
+            _ => Look::Holds(nearest.sides(&self.machine)?, -worst),
         })
     }
 }
@@ -135,9 +142,8 @@ impl Problem<'_> {
         Ok(judgement)
     }
 
-    /// Whether `case` fails by at least `floor`, or `f64` could not tell that much.
-    pub(super) fn is_visible(&self, case: &Case, floor: f64) -> bool {
-        let look = Screen::new(self, &case.assignment).map(|mut screen| screen.look_at(case));
-        floor < ROUNDING || matches!(look, Ok(Look::Fails(excess)) if 2.0 * excess >= floor)
+    /// By how much `case` fails, or 0 if `f64` cannot see that it does.
+    pub(super) fn excess(&self, case: &Case) -> Result<f64> {
+        Ok(Screen::new(self, &case.assignment)?.look_at(case).excess())
     }
 }

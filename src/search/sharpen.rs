@@ -2,18 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use rayon::prelude::*;
-
 use super::closed_form::guess;
-use super::descent::{Effort, Find, descend};
-use super::direct::{DIRECT_COORDINATES, Values};
-use super::gauge::Yardstick;
+use super::descent::{Effort, Find, descend, trend};
 use super::hunt::Hunt;
-use super::landscape::Landscape;
 use super::record::Record;
-use super::simplify::simplest;
+use super::simplify::Aim;
 use super::starts::random_start;
-use super::{Problem, Tally, Tuning, WORK};
+use super::{Problem, Tuning, WORK};
 use crate::certify::{Counterexample, Judgement};
 use crate::claim::{Claim, Verdict};
 use crate::decimal::{self, Rational};
@@ -23,13 +18,12 @@ use crate::findings::{Best, Findings, Refutation, Sharp, SharpAtSize};
 use crate::kernel::Stream;
 use crate::options::Options;
 
-/// The part of the budget that goes to exploring, and the part by which polishing ends.
-const EXPLORING: f64 = 0.7;
-const POLISHING: f64 = 0.92;
+/// The part of the budget that goes to exploring.
+const EXPLORING: f64 = 0.65;
 /// The significant digits of the value.
 const DIGITS: u32 = 13;
-/// A larger case must be better by this much to be preferred.
-const SAME: f64 = 2e-12;
+/// The logarithm of the factor by which a value must pass all steady ones to count as unbounded.
+const RUNAWAY: f64 = 0.3;
 
 /// Finds the best value of the constant with that index.
 pub(crate) fn sharpen(claim: &Claim, constant: usize, options: &Options) -> Result<Findings> {
@@ -37,26 +31,38 @@ pub(crate) fn sharpen(claim: &Claim, constant: usize, options: &Options) -> Resu
     let tuning = problem.tune(constant)?;
     let mut record = Record::new(claim);
     let mut hunt = Hunt::new(&problem);
-    let limit = tuning.progress(tuning.limit()).0;
+    let (limit, mut steady) = (problem.enough(), f64::NEG_INFINITY);
     while problem.budget.spent(record.tally.work) < EXPLORING && !hunt.is_thorough() {
         let (finds, tally) = hunt.round()?;
         record.tally += tally;
-        finds.into_iter().for_each(|find| hunt.keep(find));
+        for find in finds {
+            steady = steady.max(find.steady);
+            // Refuting every value is a strong thing to say, and ends the search.
+            if find.reading.score < limit || problem.back_off(&find, true)?.is_some() {
+                hunt.keep(find);
+            }
+        }
         if hunt.leaders().next().is_some_and(|smallest| smallest.reading.score >= limit) {
             break;
         }
     }
-    let explored = hunt.leaders().map(|find| find.reading.score).fold(f64::NEG_INFINITY, f64::max);
-    let mut finds = problem.polish(hunt.elite().cloned().collect(), &mut record.tally)?;
+    let mut finds: Vec<Find> = hunt.elite().cloned().collect();
+    problem.polish(&mut finds, &mut record.tally)?;
     let by_size = problem.by_size(&finds);
 
-    rank(&mut finds);
-    for find in finds.iter().take(8) {
-        // A value that grows with each gain in precision, and is still held back by rounding, has no bound.
-        let climbing = find.reading.noise > 1e-6
-            && find.reading.score > explored - 0.1
-            && find.position.constant * tuning.direction > 0.0;
-        let unbounded = find.reading.score >= limit || (find.wide && climbing && find.reading.score > 2.0);
+    // A value that is far beyond all steady ones has been held back by floating point alone.
+    let steady = finds.iter().map(|find| find.steady).fold(steady, f64::max);
+    let is_unbounded = |find: &Find| {
+        let is_outward = find.position.constant * tuning.direction > 1e3 * tuning.unit();
+        find.reading.score >= limit
+            || (is_outward && steady.is_finite() && find.reading.score > steady + RUNAWAY)
+    };
+    let far = finds.partition_point(|find| {
+        is_unbounded(find) && find.reading.score > finds[0].reading.score.min(25.0) - 2.0
+    });
+    finds[..far].sort_by_key(Find::size);
+    for find in finds.iter().take(40) {
+        let unbounded = is_unbounded(find);
         let Some((value, found)) = problem.back_off(find, unbounded)? else { continue };
         let name = &claim.constants[constant].name;
         let best = if tuning.direction > 0.0 { Best::Least } else { Best::Greatest };
@@ -72,16 +78,8 @@ pub(crate) fn sharpen(claim: &Claim, constant: usize, options: &Options) -> Resu
         return Ok(Findings { refutation, search, sharp: Some(sharp), ..Findings::new(Verdict::Refuted) });
     }
     // No value was refuted, so all that can be told is how the claim fares as it stands.
-    let time = options.time.map(|time| time.mul_f64(1.0 - POLISHING));
+    let time = options.time.map(|time| time.mul_f64(1.0 - EXPLORING));
     super::test(claim, &claim.conclusion.relation, &Options { time, ..options.clone() })
-}
-
-/// The best first; but of those that are as good, the smallest.
-fn rank(finds: &mut [Find]) {
-    finds.sort_by(|a, b| b.reading.score.total_cmp(&a.reading.score));
-    let Some(top) = finds.first().map(|best| best.reading.score) else { return };
-    let tied = finds.partition_point(|find| find.reading.score >= top - SAME);
-    finds[..tied].sort_by_key(|find| find.position.chart.size());
 }
 
 impl Problem<'_> {
@@ -101,79 +99,17 @@ impl Problem<'_> {
             return Err(claim.error(claim.graph.span(term), format!("`{name}` {problem}")));
         };
         self.tuning = Some(Tuning { constant, start, direction: 1.0 });
-        let mut votes = 0.0;
+        let (mut votes, mut work) = (0.0, 0.0);
         for index in 0..64 {
             let rng = &mut Stream::new(!self.seed, index);
             let Some(assignment) = self.random_assignment(rng)? else { continue };
-            let mut landscape = Landscape::<f64>::new(self, random_start(self, &assignment, rng)?)?;
-            votes += landscape.trend();
-            if landscape.tally.work * index as f64 > WORK / 50.0 && votes != 0.0 {
+            let (vote, more) = trend(self, random_start(self, &assignment, rng)?, WORK / 2000.0)?;
+            (votes, work) = (votes + vote, work + more);
+            if work > WORK / 100.0 && votes != 0.0 {
                 break;
             }
         }
         Ok(*self.tuning.insert(Tuning { constant, start, direction: if votes >= 0.0 { 1.0 } else { -1.0 } }))
-    }
-
-    /// Longer runs from the best finds: all in `f64`, then the leaders in double-double. Returns old and new.
-    fn polish(&self, mut finds: Vec<Find>, tally: &mut Tally) -> Result<Vec<Find>> {
-        // The number of finds to run from, the work of each run, and whether it is wide.
-        let passes =
-            [(24, 400.0, false), (6, 100.0, false), (4, 60.0, true), (2, 40.0, true), (2, 40.0, true)];
-        for (pass, (count, share, wide)) in passes.into_iter().enumerate() {
-            if pass > 2 && self.budget.spent(tally.work) > POLISHING && self.budget.is_timed() {
-                break;
-            }
-            let starts = self.spread(&mut finds, count);
-            let run = |(index, find): (usize, &Find)| {
-                let barrier = [1e-6, 1e-8, 1e-8, 1e-11, 1e-12][pass];
-                let effort = Effort {
-                    work: WORK / share,
-                    barrier,
-                    rival: f64::NEG_INFINITY,
-                    patience: 1.0,
-                    enough: self.enough(),
-                };
-                let start = if (index + pass) % 2 == 1 { self.freed(find)? } else { None };
-                descend(self, start.unwrap_or_else(|| find.position.clone()), effort, wide)
-            };
-            let runs: Vec<_> = starts.par_iter().enumerate().map(run).collect::<Result<_>>()?;
-            for (find, more) in runs {
-                finds.extend(find);
-                *tally += more;
-            }
-        }
-        Ok(finds)
-    }
-
-    /// Up to `count` finds, each twice: the best, the smallest that is nearly as good, then the best of each size.
-    fn spread(&self, finds: &mut [Find], count: usize) -> Vec<Find> {
-        rank(finds);
-        let Some(top) = finds.first().map(|best| best.reading.score) else { return Vec::new() };
-        let nearly = (0..finds.len()).take_while(|&index| finds[index].reading.score > top - 1e-5);
-        let mut chosen = vec![0];
-        chosen.extend(nearly.min_by_key(|&index| finds[index].position.chart.size()));
-        let mut sizes = Vec::new();
-        for (index, find) in finds.iter().enumerate() {
-            if !sizes.contains(&find.position.chart.size()) {
-                sizes.push(find.position.chart.size());
-                chosen.push(index);
-            }
-        }
-        let mut distinct = Vec::new();
-        for index in chosen.into_iter().chain(0..finds.len()) {
-            if !distinct.contains(&index) && 2 * distinct.len() < count {
-                distinct.push(index);
-            }
-        }
-        distinct.into_iter().flat_map(|index| [finds[index].clone(), finds[index].clone()]).collect()
-    }
-
-    /// The same point with every entry free, if they are not too many.
-    fn freed(&self, find: &Find) -> Result<Option<super::chart::Position>> {
-        let Some(values) = Values::at(self.claim, &find.position) else { return Ok(None) };
-        let mut position = values.position(self, find.position.chart.comparison, |_| Yardstick::Ratio)?;
-        position.constant = find.position.constant;
-        Ok((position.x.len() <= DIRECT_COORDINATES).then_some(position))
     }
 
     /// The best value at each value of the first variable that sets a size.
@@ -237,6 +173,6 @@ impl Problem<'_> {
         let effort = Effort { work: WORK / 500.0, barrier: 1e-13, rival: 0.0, patience: 10.0, enough: 0.0 };
         let start = problem.freed(find)?.map(|start| descend(&problem, start, effort, true)).transpose()?;
         let start = start.and_then(|(find, _)| find).filter(|find| find.reading.merit > 0.0);
-        simplest(&problem, vec![found], &start.iter().collect::<Vec<_>>())
+        problem.simplest(vec![found], &start.iter().collect::<Vec<_>>(), Aim::Visible)
     }
 }

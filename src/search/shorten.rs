@@ -5,6 +5,7 @@ use dashu_base::Abs;
 use super::chart::restore_domain;
 use super::direct::family;
 use super::screen::{Look, Screen};
+use super::simplify::Aim;
 use super::{Problem, WORK};
 use crate::certify::{Case, Counterexample, Judgement};
 use crate::claim::{Claim, Domain, Family, Relation};
@@ -12,22 +13,15 @@ use crate::decimal::{self, Rational};
 use crate::error::Result;
 use crate::options::Options;
 
-/// A relative violation of this size is plain to see.
-const PLAIN: f64 = 0.005;
 const DIGITS: [u32; 14] = [1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 17, 21, 26];
-
-/// The least violation that a simpler case must keep of one of `excess`.
-pub(super) fn visible(excess: f64) -> f64 {
-    PLAIN.min(excess / 4.0)
-}
 
 /// The same counterexample in as few digits as still refute.
 pub(crate) fn shorten(claim: &Claim, relation: &Relation, found: Counterexample) -> Result<Counterexample> {
-    Problem::new(claim, relation, &Options::default()).shorten(found, visible)
+    Problem::new(claim, relation, &Options::default()).shorten(found, Aim::Visible)
 }
 
 /// What it takes to read a case: its digits, and a little for each sign and each place from the point.
-pub(super) fn complexity(case: &Case) -> f64 {
+pub(super) fn complexity(claim: &Claim, case: &Case) -> f64 {
     let of_entry = |entry: &Rational| match decimal::digits(entry).filter(|_| !entry.is_zero()) {
         Some((digits, exponent)) => {
             let size = 0.02 * digits[..1].parse::<f64>().unwrap_or(0.0)
@@ -37,7 +31,13 @@ pub(super) fn complexity(case: &Case) -> f64 {
         None if entry.is_zero() => 0.0,
         None => 3.0,
     };
-    case.entries.iter().flatten().map(of_entry).sum()
+    // A direction that is not an axis has to be normalised in the reader's head.
+    let is_oblique = |variable: &usize| {
+        family(claim, *variable) == Some(Family::Unit)
+            && case.entries[*variable].iter().filter(|entry| !entry.is_zero()).count() > 1
+    };
+    case.entries.iter().flatten().map(of_entry).sum::<f64>()
+        + 4.0 * claim.continuous().filter(is_oblique).count() as f64
 }
 
 /// Each entry to `digits` significant digits: its own, or with `aligned` those of its array's largest entry.
@@ -61,34 +61,14 @@ pub(super) fn rounded(claim: &Claim, case: &Case, digits: u32, aligned: bool) ->
 }
 
 impl Problem<'_> {
-    /// `keep` says how much of the violation must be left.
-    pub(super) fn shorten(&self, found: Counterexample, keep: fn(f64) -> f64) -> Result<Counterexample> {
-        let found = self.with_small_integers(found)?;
-        let mut screen = Screen::new(self, &found.case().assignment)?;
-        let floor = if let Look::Fails(excess) = screen.look_at(found.case()) { keep(excess) } else { 0.0 };
-        let mut shortener = Shortener { problem: self, screen, floor, best: found, work: 0.0 };
+    pub(super) fn shorten(&self, found: Counterexample, aim: Aim) -> Result<Counterexample> {
+        let best = if aim == Aim::Visible { self.with_small_integers(found)? } else { found };
+        let mut screen = Screen::new(self, &best.case().assignment)?;
+        let floor = aim.floor(screen.look_at(best.case()).excess());
+        let mut shortener = Shortener { problem: self, screen, floor, best, work: 0.0 };
         shortener.round_all()?;
         shortener.round_each()?;
         Ok(shortener.best)
-    }
-
-    /// `found` in few digits, if its violation is clearly larger than that of `other`.
-    pub(super) fn worse(
-        &self,
-        found: Counterexample,
-        other: &Counterexample,
-    ) -> Result<Option<Counterexample>> {
-        let excess = |found: &Counterexample| {
-            let look = Screen::new(self, &found.case().assignment)?.look_at(found.case());
-            Ok(if let Look::Fails(excess) = look { excess } else { 0.0 })
-        };
-        if excess(&found)? <= 1.2 * excess(other)? {
-            return Ok(None);
-        }
-        let (screen, floor) = (Screen::new(self, &found.case().assignment)?, 0.98 * excess(&found)?);
-        let mut shortener = Shortener { problem: self, screen, floor, best: found, work: 0.0 };
-        shortener.round_all()?;
-        Ok(Some(shortener.best))
     }
 
     /// Moves each integer towards 0, by bisection, for as long as the case still refutes.
@@ -128,13 +108,15 @@ struct Shortener<'a> {
 impl Shortener<'_> {
     /// Takes `case` if it is simpler and still refutes.
     fn offer(&mut self, case: &Case) -> Result<bool> {
-        self.work += self.screen.cost + 1500.0 * case.entries.iter().map(Vec::len).sum::<usize>() as f64;
+        self.work += self.screen.cost + 1500.0 * case.size() as f64;
         let promising = match self.screen.look_at(case) {
             Look::Fails(excess) => excess >= self.floor,
             Look::Doubtful | Look::Undefined => self.floor == 0.0,
             Look::Holds(..) | Look::Unmet => false,
         };
-        if !promising || complexity(case) >= complexity(self.best.case()) {
+        if !promising
+            || complexity(self.problem.claim, case) >= complexity(self.problem.claim, self.best.case())
+        {
             return Ok(false);
         }
         self.work += self.screen.judging();
@@ -173,7 +155,7 @@ impl Shortener<'_> {
             };
             let unit = if entry < Rational::ZERO { -Rational::ONE } else { Rational::ONE };
             let roundings = DIGITS.map(|digits| decimal::round_to_digits(&entry, digits));
-            for simpler in [Rational::ZERO, unit]
+            for simpler in [Rational::ZERO, Rational::ONE, unit]
                 .into_iter()
                 .chain(roundings)
                 .take_while(|simpler| mirror >= index && *simpler != entry)

@@ -1,7 +1,6 @@
 //! A counterexample that a person can read: turned to the axes, scaled to 1, and rounded one coordinate
 //! at a time while the optimiser moves the others to keep the violation.
 
-use nalgebra::{DMatrix, DVector};
 use rand::RngExt;
 use rayon::prelude::*;
 
@@ -10,53 +9,71 @@ use super::descent::{Effort, Find, descend};
 use super::direct::{DIRECT_COORDINATES, Values};
 use super::gauge::Yardstick;
 use super::landscape::Landscape;
-use super::shorten::{complexity, visible};
+use super::shorten::complexity;
 use super::{Problem, WORK};
-use crate::certify::{Counterexample, Judgement};
-use crate::claim::Family;
+use crate::certify::{Case, Counterexample, Judgement};
 use crate::error::Result;
 use crate::eval::{Real, Wide};
 use crate::kernel::Stream;
 
-const ATTEMPTS: usize = 8;
+/// A relative violation of this size is plain to see.
+const PLAIN: f64 = 0.005;
 /// Arrays are tried as integers up to each of these.
 const GRIDS: [f64; 14] = [1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0, 12.0, 20.0, 40.0, 99.0, 300.0];
 
-/// The simplest of `certified`, and of what can be made of `finds`, which come with the largest violation first.
-pub(super) fn simplest(
-    problem: &Problem,
-    mut certified: Vec<Counterexample>,
-    finds: &[&Find],
-) -> Result<Counterexample> {
-    let mut candidates = Vec::new();
-    if let Some(best) = finds.first().filter(|best| best.position.chart.size() <= 2 * DIRECT_COORDINATES) {
-        let floor = visible(best.reading.merit);
-        let finds: Vec<&Find> = finds.iter().copied().filter(|find| find.reading.merit >= floor).collect();
-        let attempt = |index: usize| {
-            let (find, rng) = (finds[index / 2 % finds.len()], Stream::new(problem.seed, index as u64));
-            Simplifier { problem, floor, wide: find.wide || floor < 1e-11, rng, work: 0.0 }
-                .run(find, index.is_multiple_of(2))
-        };
-        let attempts: Vec<Vec<Position>> =
-            (0..ATTEMPTS).into_par_iter().map(attempt).collect::<Result<_>>()?;
-        candidates
-            .extend(attempts.iter().flatten().filter_map(|position| position.case(problem.claim, false)));
-        // What the lattice found is simple, but its violation may be too faint to see.
-        if !candidates.is_empty() {
-            certified.sort_by_key(|found| !problem.is_visible(found.case(), floor));
-        }
-        let mut ranked: Vec<_> = candidates.iter().map(|case| (complexity(case), case)).collect();
-        ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
-        for (_, case) in ranked.into_iter().take(4) {
-            if let Judgement::Refutes(found) = problem.judge(case)? {
-                certified.retain(|other| problem.is_visible(other.case(), floor));
-                certified.push(found);
-                break;
-            }
+/// How much of a violation a simpler case must keep.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Aim {
+    Visible,
+    Whole,
+}
+
+impl Aim {
+    pub fn floor(self, excess: f64) -> f64 {
+        match self {
+            Self::Visible => PLAIN.min(excess / 4.0),
+            Self::Whole => 0.99 * excess,
         }
     }
-    let best = certified.into_iter().min_by(|a, b| complexity(a.case()).total_cmp(&complexity(b.case())));
-    problem.shorten(best.expect("there is a counterexample to simplify"), visible)
+}
+
+impl Problem<'_> {
+    /// The simplest of `certified`, and of what can be made of `finds`, which come with the largest violation first.
+    pub(super) fn simplest(
+        &self,
+        mut certified: Vec<Counterexample>,
+        finds: &[&Find],
+        aim: Aim,
+    ) -> Result<Counterexample> {
+        let simpler = |a: &Case, b: &Case| complexity(self.claim, a).total_cmp(&complexity(self.claim, b));
+        if let Some(best) = finds.first().filter(|best| best.size() <= 2 * DIRECT_COORDINATES) {
+            let floor = aim.floor(best.reading.merit);
+            let finds: Vec<&Find> =
+                finds.iter().copied().filter(|find| find.reading.merit >= floor).collect();
+            let attempt = |index: usize| {
+                let (find, rng) = (finds[index / 2 % finds.len()], Stream::new(self.seed, index as u64));
+                let wide = floor < 1e-11 || (find.wide && index >= 2);
+                Simplifier { problem: self, floor, wide, rng, work: 0.0 }.run(find, index % 4 != 1)
+            };
+            let attempts = (0..if aim == Aim::Visible { 8 } else { 2 }).into_par_iter().map(attempt);
+            let positions: Vec<Vec<Position>> = attempts.collect::<Result<_>>()?;
+            let mut cases: Vec<Case> =
+                positions.iter().flatten().filter_map(|position| position.case(self.claim, false)).collect();
+            cases.sort_by(simpler);
+            for case in cases.iter().take(4) {
+                if let Judgement::Refutes(found) = self.judge(case)? {
+                    // What was certified first may be simpler still, but only by being too faint to see.
+                    certified.retain(|other| {
+                        floor < 1e-10 || self.excess(other.case()).is_ok_and(|excess| excess >= floor)
+                    });
+                    certified.push(found);
+                    break;
+                }
+            }
+        }
+        let best = certified.into_iter().min_by(|a, b| simpler(a.case(), b.case()));
+        self.shorten(best.expect("there is a counterexample to simplify"), aim)
+    }
 }
 
 struct Simplifier<'a> {
@@ -154,13 +171,26 @@ impl Simplifier<'_> {
                 if self.work > WORK / 25.0 || self.problem.budget.is_cut_short() {
                     return Ok(Some(position));
                 }
-                let mut fixed = position.clone();
-                (fixed.x[index], fixed.reach[index]) = (simple(position.x[index], level), 0.0);
-                position = self.repaired(fixed)?.unwrap_or(position);
+                for value in offers(position.x[index], level) {
+                    let mut fixed = position.clone();
+                    (fixed.x[index], fixed.reach[index]) = (value, 0.0);
+                    if let Some(repaired) = self.repaired(fixed)? {
+                        position = repaired;
+                        break;
+                    }
+                }
             }
         }
         Ok(Some(position))
     }
+}
+
+/// What to try in place of `x`. Before its own first digit come the powers of ten between it and 1.
+fn offers(x: f64, level: i32) -> Vec<f64> {
+    let order = if level == 1 { x.abs().log10().round() as i32 } else { 0 };
+    let powers = [1, 2, 3, 4, 6].into_iter().filter(|&power| power <= order.abs());
+    let powers = powers.map(|power| simple(10f64.powi(power * order.signum()).copysign(x), 1));
+    powers.chain([simple(x, level)]).collect()
 }
 
 /// At level -1, zero; at 0, the nearest of -1, 0 and 1; above, `x` to that many digits.
@@ -176,70 +206,10 @@ impl Position {
     /// Each input as integers up to `grid`, if `whole`; otherwise at its own scale, in about that many steps.
     fn on_grid(&self, grid: f64, whole: bool) -> Self {
         let mut position = self.clone();
-        let mut rest = &mut position.x[..];
-        for &input in &self.chart.inputs {
-            let own = rest.split_off_mut(..self.chart.tape.shape(input).len()).unwrap_or_default();
-            let largest = own.iter().fold(f64::MIN_POSITIVE, |largest, x| x.abs().max(largest));
+        position.for_each_input(|x, largest| {
             let step = if whole { 1.0 } else { simple(largest / grid, 1) };
-            own.iter_mut().for_each(|x| *x = simple((*x / largest * grid).round() * step, 12));
-        }
+            simple((x / largest * grid).round() * step, 12)
+        });
         position
     }
-}
-
-impl Values {
-    /// Scales what stands only for a direction to a largest entry of 1.
-    fn normalise_directions(&mut self) {
-        for (_, _, array) in self.arrays.iter_mut().filter(|(_, family, _)| is_direction(*family)) {
-            for mut column in array.column_iter_mut() {
-                column /= column.amax().max(f64::MIN_POSITIVE);
-            }
-        }
-    }
-
-    /// One array with a largest entry of 1; or else all, by the one factor that does so for the first.
-    fn rescaled(&self, only: Option<usize>) -> Option<Self> {
-        let is_scaled =
-            |index: usize| !is_direction(self.arrays[index].1) && only.is_none_or(|only| only == index);
-        let scaled = || (0..self.arrays.len()).filter(|&index| is_scaled(index));
-        let factor = scaled().map(|index| self.arrays[index].2.amax()).find(|largest| largest.is_normal())?;
-        let mut values = self.clone();
-        scaled().for_each(|index| values.arrays[index].2 /= factor);
-        Some(values)
-    }
-
-    /// All arrays in the basis that has the first vector along e1, and makes the first square matrix
-    /// as nearly diagonal as that allows.
-    fn turned(&self) -> Option<Self> {
-        let arrays = || self.arrays.iter().map(|(_, _, array)| array).filter(|array| array.nrows() > 1);
-        let n = arrays().next()?.nrows();
-        let vector =
-            arrays().find(|array| array.shape() == (n, 1)).and_then(|vector| vector.try_normalize(0.0));
-        let mut basis = DMatrix::identity(n, n);
-        if let Some(vector) = &vector {
-            let normal: DVector<f64> = vector.column(0) + vector[0].signum() * basis.column(0);
-            basis = (&normal * normal.transpose() / normal[0].abs() - basis) * vector[0].signum();
-        }
-        if let Some(matrix) = arrays().find(|array| array.shape() == (n, n)) {
-            let fixed = usize::from(vector.is_some());
-            let rest = basis.columns(fixed, n - fixed).into_owned();
-            let form =
-                if *matrix == matrix.transpose() { matrix.clone() } else { matrix * matrix.transpose() };
-            let eigen = (rest.transpose() * form * &rest).try_symmetric_eigen(f64::EPSILON, 100 * n)?;
-            basis.columns_mut(fixed, n - fixed).copy_from(&(rest * eigen.eigenvectors));
-        }
-        let mut values = self.clone();
-        for (_, family, array) in values.arrays.iter_mut().filter(|(_, _, array)| array.nrows() == n) {
-            *array = basis.transpose() * &*array;
-            if array.ncols() == n && *family != Some(Family::Orth) {
-                *array *= &basis;
-            }
-        }
-        values.normalise_directions();
-        Some(values)
-    }
-}
-
-fn is_direction(family: Option<Family>) -> bool {
-    matches!(family, Some(Family::Unit | Family::Orth))
 }

@@ -1,0 +1,63 @@
+//! Every case in turn, for a claim whose variables are all discrete.
+
+use rayon::prelude::*;
+
+use super::Problem;
+use super::inquiry::Inquiry;
+use super::screen::{Look, Screen};
+use crate::certify::{Case, Judgement, judge};
+use crate::error::Result;
+use crate::eval::{Assignment, assignments};
+
+/// More cases than this are sampled.
+const CASES: usize = 200_000;
+/// The first cases are all judged. Of the rest, those that hold plainly in `f64` are not.
+const JUDGED: usize = 256;
+const CHUNK: usize = 32;
+
+impl Inquiry<'_> {
+    /// Goes on until a case refutes the claim or half the budget is spent. Returns whether there is more to try.
+    pub fn enumerate(&mut self) -> Result<bool> {
+        let problem = self.problem;
+        let Some(all) = assignments(problem.claim, CASES)? else { return Ok(true) };
+        for (index, chunk) in all.chunks(CHUNK).enumerate() {
+            if self.spent() > 0.5 {
+                return Ok(true);
+            }
+            let judge_all = index * CHUNK < JUDGED || self.admissible.is_none();
+            let results: Vec<_> =
+                chunk.par_iter().map(|assignment| problem.examine(assignment, judge_all)).collect();
+            for (assignment, result) in chunk.iter().zip(results) {
+                let (seen, judgement, work) = result?;
+                self.record.tally.work += work;
+                let look = match (seen, judgement.map(|judgement| self.take(judgement))) {
+                    (_, None)
+                    | (Look::Holds(..), Some(Look::Holds(..)))
+                    | (Look::Undefined, Some(Look::Unmet)) => seen,
+                    (_, Some(judged)) => judged,
+                };
+                self.record.undecided += u64::from(matches!((seen, look), (Look::Fails(_), Look::Doubtful)));
+                self.plausible |= matches!((seen, look), (Look::Holds(..), Look::Doubtful));
+                self.record.look(assignment, look);
+                if self.is_refuted() || self.is_satisfied() {
+                    return Ok(false);
+                }
+            }
+        }
+        self.record.exhaustive = !problem.claim.has_endless_range();
+        Ok(false)
+    }
+}
+
+impl Problem<'_> {
+    /// What a screen sees, what intervals say unless that was a plain pass, and the work that it took.
+    fn examine(&self, assignment: &Assignment, always_judge: bool) -> Result<(Look, Option<Judgement>, f64)> {
+        let mut screen = Screen::new(self, assignment)?;
+        let look = screen.look(std::iter::empty());
+        if matches!(look, Look::Holds(..)) && !always_judge {
+            return Ok((look, None, screen.setup + screen.cost));
+        }
+        let case = Case { assignment: assignment.clone(), entries: vec![Vec::new(); assignment.len()] };
+        Ok((look, Some(judge(self.claim, self.relation, &case)?), screen.setup + screen.judging() / 4.0))
+    }
+}
