@@ -20,11 +20,14 @@ pub(super) struct Bfgs {
     reach: Vec<f64>,
     /// The inverse Hessian; empty before the first step.
     inverse: Vec<f64>,
+    /// The least scale of the first inverse Hessian. The method soon corrects one that is too large, but
+    /// with a small one it never notices a direction whose slope is faint beside the others'.
+    boldness: f64,
 }
 
 impl Bfgs {
-    pub fn new(x: Vec<f64>, reach: Vec<f64>) -> Self {
-        Self { gradient: vec![0.0; x.len()], x, value: f64::INFINITY, reach, inverse: Vec::new() }
+    pub fn new(x: Vec<f64>, reach: Vec<f64>, boldness: f64) -> Self {
+        Self { gradient: vec![0.0; x.len()], x, value: f64::INFINITY, reach, inverse: Vec::new(), boldness }
     }
 
     /// Takes up `function` from the current point, keeping the curvature learnt so far.
@@ -100,7 +103,7 @@ impl Bfgs {
                 .iter_mut()
                 .step_by(n + 1)
                 .zip(&self.reach)
-                .for_each(|(entry, reach)| *entry = scale * reach * reach);
+                .for_each(|(entry, reach)| *entry = scale.max(self.boldness) * reach * reach);
         }
         let h_y: Vec<f64> = self.inverse.chunks_exact(n).map(|row| dot(row, y) / curvature).collect();
         let half = 0.5 * (1.0 + dot(y, &h_y)) / curvature;
@@ -138,7 +141,7 @@ mod tests {
                 .copy_from_slice(&[2.0 * (p[0] - 1.0) - 20.0 * p[0] * ridge.signum(), 10.0 * ridge.signum()]);
             (1.0 - p[0]).powi(2) + 10.0 * ridge.abs()
         };
-        let mut bfgs = Bfgs::new(vec![-1.2, 0.7], vec![1.0; 2]);
+        let mut bfgs = Bfgs::new(vec![-1.2, 0.7], vec![1.0; 2], 0.0);
         bfgs.resume(&mut function);
         let steps = (0..500).take_while(|_| bfgs.step(&mut function)).count();
         assert!(bfgs.value < 1e-10, "{} after {steps} steps", bfgs.value);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Problem;
-use super::gauge::{Gauge, Yardstick};
+use super::gauge::{Gauge, Yardstick, split};
 use super::screen::JUDGING;
 use crate::certify::{Case, Definiteness, Enclosure, Rigorous, definiteness};
 use crate::claim::{Claim, Domain, Family};
@@ -111,8 +111,9 @@ impl<'a> Sketch<'a> {
         let Lowering { mut tape, assignment, .. } = self.lowering;
         // What exact arithmetic has settled already would only burden the barrier.
         self.conditions.retain(|test| tape.decides(test) != Some(true));
+        let conditions: Vec<Test> = self.conditions.iter().flat_map(|&test| split(&mut tape, test)).collect();
         let conditions =
-            self.conditions.iter().map(|&test| Gauge::new(&mut tape, test, Yardstick::Ratio)).collect();
+            conditions.into_iter().map(|test| Gauge::new(&mut tape, test, Yardstick::Ratio)).collect();
         let gaps =
             tape.gaps().into_iter().map(|test| Gauge::new(&mut tape, test, Yardstick::Ratio)).collect();
         let attacked = tests[comparison];

@@ -2,7 +2,7 @@
 
 use super::bfgs::Bfgs;
 use super::chart::Position;
-use super::landscape::{Landscape, Reading};
+use super::landscape::{Hug, Landscape, Reading};
 use super::{Problem, Tally};
 use crate::error::Result;
 use crate::eval::{Real, Wide};
@@ -17,8 +17,22 @@ pub(super) struct Effort {
     pub rival: f64,
     /// A run gives up when, at its present pace, it would not beat the rival in this many windows of steps.
     pub patience: f64,
+    /// The barrier shrinks once a window of steps gains less than this many times its weight.
+    pub settled: f64,
+    /// For the first stage.
+    pub hug: Hug,
+    /// See [`Bfgs`].
+    pub boldness: f64,
     /// A merit that is enough.
     pub enough: f64,
+}
+
+impl Effort {
+    /// A run that goes on for as long as it gains, within `work`.
+    pub fn new(work: f64, barrier: f64) -> Self {
+        let (rival, enough) = (f64::NEG_INFINITY, f64::INFINITY);
+        Self { work, barrier, rival, patience: 1.0, settled: 0.2, hug: Hug::default(), boldness: 0.0, enough }
+    }
 }
 
 /// The best point of a run.
@@ -68,8 +82,7 @@ pub(super) fn descend(
 
 /// Moves from `start` into the hypotheses, and reads the [`Landscape::trend`] there. Also returns the work.
 pub(super) fn trend(problem: &Problem, start: Position, work: f64) -> Result<(f64, f64)> {
-    let effort = Effort { work, barrier: 0.0, rival: 0.0, patience: 0.0, enough: 0.0 };
-    let (mut descent, mut bfgs) = Descent::<f64>::new(problem, start, effort)?;
+    let (mut descent, mut bfgs) = Descent::<f64>::new(problem, start, Effort::new(work, 0.0))?;
     let is_inside = descent.enter(&mut bfgs);
     let trend = descent.at(&bfgs.x, &mut [], |landscape, _| if is_inside { landscape.trend() } else { 0.0 });
     Ok((trend, descent.landscape.tally.work))
@@ -90,7 +103,10 @@ impl<'a, T: Real> Descent<'a, T> {
         let [x, reach] = [&start.x, &start.reach].map(|all| free.iter().map(|&index| all[index]).collect());
         let gradient = vec![0.0; start.x.len()];
         let landscape = Landscape::new(problem, start)?;
-        Ok((Self { problem, landscape, effort, free, gradient, best: None }, Bfgs::new(x, reach)))
+        Ok((
+            Self { problem, landscape, effort, free, gradient, best: None },
+            Bfgs::new(x, reach, effort.boldness),
+        ))
     }
 
     fn run(problem: &'a Problem, start: Position, effort: Effort) -> Result<(Option<Find>, Tally)> {
@@ -150,6 +166,7 @@ impl<'a, T: Real> Descent<'a, T> {
         let mut barrier = if self.landscape.has_walls() { self.effort.barrier } else { 0.0 };
         let window = 4 + self.free.len() / 3;
         for stage in 0.. {
+            self.landscape.hug = if stage == 0 { self.effort.hug } else { Hug::default() };
             bfgs.resume(&mut |x: &[f64], gradient: &mut [f64]| self.objective(barrier, x, gradient));
             loop {
                 let before = bfgs.value;
@@ -160,7 +177,8 @@ impl<'a, T: Real> Descent<'a, T> {
                 };
                 let completed = (0..window).all(|_| step());
                 let (gain, Some(best)) = (before - bfgs.value, &self.best) else { return };
-                let settled = gain < (0.2 * barrier).max(best.reading.noise).max(1e-15 * bfgs.value.abs());
+                let settled = gain
+                    < (self.effort.settled * barrier).max(best.reading.noise).max(1e-15 * bfgs.value.abs());
                 if !completed
                     || settled
                     || gain * self.effort.patience < self.effort.rival - best.reading.score - 30.0 * barrier

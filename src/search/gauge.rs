@@ -1,5 +1,6 @@
 //! How far a comparison is from failing, on a scale that does not depend on units.
 
+use crate::decimal::Rational;
 use crate::eval::{Elementary, Fault, Float, Machine, Op, Real, Shape, Slot, Tape, Test, Zip};
 
 /// What the difference of two sides is measured against. No one choice suits every claim: each makes
@@ -89,6 +90,34 @@ impl Gauge {
             slopes: [(lower, 1.0 / a.abs()), (upper, -1.0 / b.abs()), (scale, 0.0)],
             ..scaled
         })
+    }
+}
+
+/// Tests that all hold just when `test` does. A barrier is smooth on each, where on a maximum it has a kink.
+pub(super) fn split(tape: &mut Tape, test: Test) -> Vec<Test> {
+    branches(tape, test.lower, 3).into_iter().map(|lower| Test { lower, ..test }).collect()
+}
+
+/// Scalars whose greatest is `slot`, looking `depth` operations deep.
+fn branches(tape: &mut Tape, slot: Slot, depth: u32) -> Vec<Slot> {
+    let is_positive = |tape: &Tape, slot| tape.exact(slot).is_some_and(|value| *value > Rational::ZERO);
+    match *tape.op(slot) {
+        _ if depth == 0 => vec![slot],
+        Op::Zip(Zip::Max, a, b) => [branches(tape, a, depth - 1), branches(tape, b, depth - 1)].concat(),
+        Op::Map(Elementary::Abs, a) => vec![a, tape.map(Elementary::Negate, a)],
+        Op::Zip(Zip::Multiply, factor, a) | Op::Zip(Zip::Multiply, a, factor)
+            if is_positive(tape, factor) =>
+        {
+            branches(tape, a, depth - 1).into_iter().map(|branch| tape.multiply(factor, branch)).collect()
+        }
+        Op::Max(magnitudes) => match *tape.op(magnitudes) {
+            Op::Map(Elementary::Abs, spectrum) if matches!(tape.op(spectrum), Op::Spectrum(_)) => {
+                let last = tape.entry(spectrum, tape.shape(spectrum).rows - 1, 0);
+                vec![tape.entry(spectrum, 0, 0), tape.map(Elementary::Negate, last)]
+            }
+            _ => vec![slot],
+        },
+        _ => vec![slot],
     }
 }
 

@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use super::chart::Position;
 use super::descent::{Effort, Find, descend};
 use super::direct::{DIRECT_COORDINATES, Values};
+use super::landscape::Hug;
 use super::starts::{normal, random_start, random_yardstick, weighted};
 use super::{Problem, Tally, WORK};
 use crate::error::Result;
@@ -152,12 +153,20 @@ impl<'a> Hunt<'a> {
         let best = self.strata.get(&stratum).and_then(|stratum| stratum.elite.first());
         let rival =
             self.problem.tuning.map_or(0.0, |_| best.map_or(f64::NEG_INFINITY, |best| best.reading.score));
+        let (work, barrier) = (
+            WORK / weighted(rng, &[(400.0, 3), (60.0, 1)]),
+            weighted(rng, &[(1e-2, 3), (1e-4, 2), (1e-6, 1), (1e-8, 1)]),
+        );
+        let some_walls = rng.random();
         let effort = Effort {
-            work: WORK / weighted(rng, &[(400.0, 3), (60.0, 1)]),
-            barrier: weighted(rng, &[(1e-2, 3), (1e-4, 2), (1e-6, 1), (1e-8, 1)]),
-            patience: weighted(rng, &[(10.0, 3), (100.0, 2), (1e4, 1)]),
             rival,
+            patience: weighted(rng, &[(10.0, 3), (100.0, 2), (1e4, 1)]),
+            hug: Hug {
+                walls: weighted(rng, &[(0, 6), (some_walls, 1), (u64::MAX, 1)]),
+                slack: 10f64.powf(rng.random_range(-11.0..-2.0)),
+            },
             enough: self.problem.enough(),
+            ..Effort::new(work, barrier)
         };
         let (mut find, mut tally) = descend(self.problem, start, effort, false)?;
         let mut wide_work = 0.0;

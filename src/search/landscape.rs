@@ -10,6 +10,18 @@ use crate::eval::{Adjoint, Fault, Float, Machine, Real, Slot};
 /// A score counts only for what it exceeds this many estimated rounding errors by.
 const CAUTION: f64 = 3.0;
 
+/// How hard a wall that is hugged pulls the logarithm of its slack.
+const PULL: f64 = 0.1;
+
+/// A wish to be near some walls. A violation in a thin layer along one shows no slope from further away.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Hug {
+    /// Bit `i % 64` is set for the hypothesis of index `i`.
+    pub walls: u64,
+    /// The relative slack to keep.
+    pub slack: f64,
+}
+
 /// What one admissible point achieves.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Reading {
@@ -29,6 +41,7 @@ pub(super) struct Reading {
 pub(super) struct Landscape<T: Real> {
     pub position: Position,
     pub tally: Tally,
+    pub hug: Hug,
     machine: Machine<Float<T>>,
     adjoint: Adjoint<T>,
     tuning: Option<Tuning>,
@@ -38,6 +51,8 @@ pub(super) struct Landscape<T: Real> {
     driven: Vec<Gauge>,
     /// The other conditions.
     walls: Vec<Gauge>,
+    /// How many of the walls are hypotheses. The rest are ties.
+    hypotheses: usize,
     /// The work of one run of the machine.
     cost: f64,
     seeds: Vec<(Slot, f64)>,
@@ -52,6 +67,7 @@ impl<T: Real> Landscape<T> {
         let is_driven = |gauge: &Gauge| gauge.slots().iter().any(|slot| dependents.contains(slot));
         let (driven, mut walls): (_, Vec<_>) =
             chart.conditions.iter().copied().chain(violation).partition(is_driven);
+        let hypotheses = walls.len();
         walls.extend(chart.gaps.iter().filter(|gap| position.avoids_ties && !is_driven(gap)));
         let cost = chart.tape.cost(chart.outputs()).0 * T::COST;
         let tally = Tally { work: super::setup_work(&chart.tape), ..Tally::default() };
@@ -59,12 +75,14 @@ impl<T: Real> Landscape<T> {
         Ok(Self {
             position,
             tally,
+            hug: Hug::default(),
             machine,
             adjoint,
             tuning,
             dependents,
             driven,
             walls,
+            hypotheses,
             cost,
             seeds: Vec::new(),
         })
@@ -150,8 +168,11 @@ impl<T: Real> Landscape<T> {
             is_met(&wall, &excess).then_some(())?;
             on_edge |= excess.value > -64.0 * T::EPSILON;
             if excess.value < 0.0 {
-                penalty -= barrier * (-excess.value).ln();
-                self.seed(&excess, -barrier / excess.value);
+                let log_slack = (-excess.value).ln();
+                let is_hugged = index < self.hypotheses && self.hug.walls >> (index % 64) & 1 == 1;
+                let offset = if is_hugged { log_slack - self.hug.slack.ln() } else { 0.0 };
+                penalty += PULL * offset * offset - barrier * log_slack;
+                self.seed(&excess, (2.0 * PULL * offset - barrier) / excess.value);
             }
         }
         gradient.fill(0.0);
@@ -232,9 +253,8 @@ impl<T: Real> Landscape<T> {
     /// The reading where the claim is refuted however far the constant goes, unless that is rounding's doing.
     fn beyond_limit(&mut self, tuning: Tuning) -> Result<Reading, Fault> {
         let target = self.position.chart.target;
-        if target.scaled(&self.machine)?.difference <= CAUTION * self.difference_noise(&target) {
-            return Err(Fault::Undecided);
-        }
+        let is_clear = target.scaled(&self.machine)?.difference > CAUTION * self.difference_noise(&target);
+        is_clear.then_some(()).ok_or(Fault::Undecided)?;
         // Nor if this is just the far side of the values that work.
         for other in [0.0, -tuning.limit()] {
             if self.slacks(other).is_some_and(|slacks| slacks.last().is_some_and(|&slack| slack < 0.0)) {
@@ -254,14 +274,14 @@ impl<T: Real> Landscape<T> {
         self.driven.iter().map(|gauge| Some(-gauge.scaled(&self.machine).ok()?.difference)).collect()
     }
 
-    /// Whether the last reading is far from the limits of floating point, both of precision and of range.
+    /// Whether the last reading is far from the limits of `f64`, both of precision and of range.
     pub fn is_steady(&self, reading: &Reading, gradient: &[f64]) -> bool {
         let grain = f64::EPSILON
             * self.position.x.iter().zip(gradient).map(|(x, slope)| (x * slope).abs()).sum::<f64>();
         let is_moderate = |value: &T| value.to_f64() == 0.0 || (1e-40..1e40).contains(&value.to_f64().abs());
         let values =
             self.position.chart.written.iter().filter_map(|&(_, slot)| self.machine.value(slot).ok());
-        grain + reading.noise < 1e-8 && values.flatten().all(is_moderate)
+        grain + reading.noise * (f64::EPSILON / T::EPSILON) < 1e-7 && values.flatten().all(is_moderate)
     }
 
     /// 1 if a larger constant takes this point further from refuting the claim, -1 if nearer, and else 0.

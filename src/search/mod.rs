@@ -41,8 +41,10 @@ use crate::claim::{Claim, Relation};
 use crate::eval::Tape;
 use crate::options::{Budget, Options};
 
-/// The default budget. A unit of work is about a nanosecond of one core.
+/// The yardstick for all allowances of work. A unit is about half a nanosecond of one core.
 const WORK: f64 = 1.5e9;
+/// The default budget.
+const BUDGET: f64 = 1.7 * WORK;
 
 /// What a search is after.
 #[derive(Clone)]
@@ -60,7 +62,14 @@ struct Problem<'a> {
 impl<'a> Problem<'a> {
     fn new(claim: &'a Claim, relation: &'a Relation, options: &Options) -> Self {
         let sizes = claim.order.iter().copied().filter(|&variable| claim.sets_a_size(variable)).collect();
-        Self { claim, relation, tuning: None, sizes, seed: options.seed, budget: Budget::new(options, WORK) }
+        Self {
+            claim,
+            relation,
+            tuning: None,
+            sizes,
+            seed: options.seed,
+            budget: Budget::new(options, BUDGET),
+        }
     }
 
     /// Whether equality of two sides would refute the relation.

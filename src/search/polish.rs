@@ -3,6 +3,7 @@
 //! A supremum is often a limit in which some entries vanish faster than others. In a basis that mixes them,
 //! `f64` coordinates cannot follow that, so each pass also starts from the same point turned to the axes.
 
+use rand::RngExt;
 use rayon::prelude::*;
 
 use super::chart::Position;
@@ -11,6 +12,7 @@ use super::direct::{DIRECT_COORDINATES, Values};
 use super::gauge::Yardstick;
 use super::{Problem, Tally, WORK};
 use crate::error::Result;
+use crate::kernel::Stream;
 
 /// Scores this close are the same, and the smaller case is preferred.
 const SAME: f64 = 5e-13;
@@ -22,21 +24,22 @@ enum Restart {
     AsItIs,
     /// With every entry a coordinate.
     Freed,
-    /// The same, perhaps turned, with each entry moving at its own scale. Those below `zero` times the
-    /// largest of their array stay at 0.
+    /// The same, perhaps turned, with each entry moving at its own scale. Entries `below` the largest of
+    /// their array by that ratio first leap towards the limit, by `factor`.
     Graded {
         turned: bool,
-        zero: f64,
+        below: f64,
+        factor: f64,
     },
 }
 
 const RESTARTS: [Restart; 6] = [
     Restart::AsItIs,
-    Restart::Graded { turned: true, zero: 1e-3 },
+    Restart::Graded { turned: true, below: 1e-3, factor: 0.0 },
     Restart::Freed,
-    Restart::Graded { turned: true, zero: 1e-14 },
-    Restart::Graded { turned: false, zero: 1e-4 },
-    Restart::Graded { turned: true, zero: 1e-7 },
+    Restart::Graded { turned: true, below: 1e-2, factor: 1e-2 },
+    Restart::Graded { turned: false, below: 1e-3, factor: 1e-2 },
+    Restart::Graded { turned: true, below: 1e-7, factor: 0.0 },
 ];
 
 /// The best first; but of those that are as good, the smallest.
@@ -71,9 +74,9 @@ impl Problem<'_> {
             let mut starts: Vec<Find> =
                 near.min_by_key(|find| find.size()).into_iter().chain(&finds[..1]).cloned().collect();
             starts.dedup_by_key(|find| find.size());
-            let (wide, barrier) = (pass > 0, [1e-7, 1e-9, 1e-11][pass % 3]);
+            let (wide, barrier) = (pass > 0, [1e-8, 1e-6, 1e-10, 1e-4][pass % 4]);
             let ends =
-                self.pass(&starts, &RESTARTS, WORK / if wide { 150.0 } else { 400.0 }, barrier, wide, tally)?;
+                self.pass(&starts, &RESTARTS, WORK / if wide { 80.0 } else { 400.0 }, barrier, wide, tally)?;
             idle =
                 if wide && ends.iter().all(|find| find.reading.score <= top + SAME) { idle + 1 } else { 0 };
             finds.extend(ends);
@@ -91,16 +94,27 @@ impl Problem<'_> {
         wide: bool,
         tally: &mut Tally,
     ) -> Result<Vec<Find>> {
-        let effort = Effort { work, barrier, rival: f64::NEG_INFINITY, patience: 1.0, enough: self.enough() };
+        let effort = Effort { settled: 1e-4, enough: self.enough(), ..Effort::new(work, barrier) };
         let run = |index: usize| match self
             .restarted(&finds[index / restarts.len()], restarts[index % restarts.len()])?
         {
-            Some(start) => descend(self, Position { avoids_ties: true, ..start }, effort, wide),
+            Some(mut start) => {
+                // A find sits on a kink, where no first step descends. Just beside it, one does.
+                let rng = &mut Stream::new(tally.cases, index as u64);
+                start.shake(100.0 * barrier, rng);
+                let boldness = if rng.random_bool(0.3) { 1e4 } else { 0.0 };
+                descend(self, Position { avoids_ties: true, ..start }, Effort { boldness, ..effort }, wide)
+            }
             None => Ok(Default::default()),
         };
         let runs: Vec<_> =
             (0..finds.len() * restarts.len()).into_par_iter().map(run).collect::<Result<_>>()?;
-        Ok(runs.into_iter().inspect(|(_, more)| *tally += *more).filter_map(|(find, _)| find).collect())
+        Ok(runs
+            .into_iter()
+            .inspect(|(_, more)| *tally += *more)
+            .filter_map(|(find, _)| find)
+            .filter(|find| self.is_credible(find))
+            .collect())
     }
 
     /// The same point with every entry a coordinate, if they are not too many.
@@ -119,8 +133,8 @@ impl Problem<'_> {
         let Some(values) = values else { return Ok(None) };
         let mut position = values.position(self, find.position.chart.comparison, |_| Yardstick::Ratio)?;
         position.constant = find.position.constant;
-        if let Restart::Graded { zero, .. } = restart {
-            position.for_each_input(|x, largest| if x.abs() < zero * largest { 0.0 } else { x });
+        if let Restart::Graded { below, factor, .. } = restart {
+            position.for_each_input(|x, largest| if x.abs() < below * largest { factor * x } else { x });
             position.reach = position.x.iter().map(|x| 0.01 * x.abs()).collect();
         }
         Ok((position.x.len() <= DIRECT_COORDINATES).then_some(position))

@@ -37,8 +37,7 @@ pub(crate) fn sharpen(claim: &Claim, constant: usize, options: &Options) -> Resu
         record.tally += tally;
         for find in finds {
             steady = steady.max(find.steady);
-            // Refuting every value is a strong thing to say, and ends the search.
-            if find.reading.score < limit || problem.back_off(&find, true)?.is_some() {
+            if problem.is_credible(&find) {
                 hunt.keep(find);
             }
         }
@@ -48,6 +47,7 @@ pub(crate) fn sharpen(claim: &Claim, constant: usize, options: &Options) -> Resu
     }
     let mut finds: Vec<Find> = hunt.elite().cloned().collect();
     problem.polish(&mut finds, &mut record.tally)?;
+    let rest = Options { time: options.time.map(|time| time.mul_f64(0.2)), ..options.clone() };
     let by_size = problem.by_size(&finds);
 
     // A value that is far beyond all steady ones has been held back by floating point alone.
@@ -73,13 +73,17 @@ pub(crate) fn sharpen(claim: &Claim, constant: usize, options: &Options) -> Resu
             sharp.by_size = by_size;
         }
         let fixed = claim.with_constant(constant, &value);
-        let refutation = Some(Refutation::new(&fixed, &problem.simplify_at(&fixed, found, find)?)?);
+        // So far from the limit that was reached, a search of its own finds a simpler case.
+        let afresh = unbounded.then(|| super::test(&fixed, &fixed.conclusion.relation, &rest)).transpose()?;
+        let refutation = match afresh.and_then(|findings| findings.refutation) {
+            None => Some(Refutation::new(&fixed, &problem.simplify_at(&fixed, found, find)?)?),
+            simple => simple,
+        };
         let search = Some(record.finish());
         return Ok(Findings { refutation, search, sharp: Some(sharp), ..Findings::new(Verdict::Refuted) });
     }
     // No value was refuted, so all that can be told is how the claim fares as it stands.
-    let time = options.time.map(|time| time.mul_f64(1.0 - EXPLORING));
-    super::test(claim, &claim.conclusion.relation, &Options { time, ..options.clone() })
+    super::test(claim, &claim.conclusion.relation, &rest)
 }
 
 impl Problem<'_> {
@@ -112,6 +116,11 @@ impl Problem<'_> {
         Ok(*self.tuning.insert(Tuning { constant, start, direction: if votes >= 0.0 { 1.0 } else { -1.0 } }))
     }
 
+    /// A find that refutes every value ends the search, so it has to be certified first.
+    pub(super) fn is_credible(&self, find: &Find) -> bool {
+        find.reading.score < self.enough() || matches!(self.back_off(find, true), Ok(Some(_)))
+    }
+
     /// The best value at each value of the first variable that sets a size.
     fn by_size(&self, finds: &[Find]) -> Vec<SharpAtSize> {
         let Some(&variable) = self.sizes.first() else { return Vec::new() };
@@ -138,10 +147,8 @@ impl Problem<'_> {
             steps.iter().map(|step| reached - tuning.direction * step * scale).collect();
         if unbounded {
             // A round value, at which a witness can be short.
-            values.insert(
-                0,
-                tuning.direction * 10f64.powf((0.5 * scale).min(1e18 * tuning.unit()).log10().floor()),
-            );
+            values =
+                vec![tuning.direction * 10f64.powf((0.5 * scale).min(1e15 * tuning.unit()).log10().floor())];
         }
         for value in values.into_iter().filter_map(decimal::from_f64) {
             let value = decimal::round_to_digits(&value, DIGITS);
@@ -170,7 +177,7 @@ impl Problem<'_> {
 
     fn simplify_at(&self, fixed: &Claim, found: Counterexample, find: &Find) -> Result<Counterexample> {
         let problem = self.at(fixed);
-        let effort = Effort { work: WORK / 500.0, barrier: 1e-13, rival: 0.0, patience: 10.0, enough: 0.0 };
+        let effort = Effort { enough: f64::MIN_POSITIVE, ..Effort::new(WORK / 500.0, 1e-13) };
         let start = problem.freed(find)?.map(|start| descend(&problem, start, effort, true)).transpose()?;
         let start = start.and_then(|(find, _)| find).filter(|find| find.reading.merit > 0.0);
         problem.simplest(vec![found], &start.iter().collect::<Vec<_>>(), Aim::Visible)

@@ -147,8 +147,9 @@ impl Simplifier<'_> {
         if self.work > WORK / 50.0 {
             return Ok(None);
         }
-        let (barrier, enough) = (0.02 * self.floor, 2.0 * self.floor);
-        let effort = Effort { work: WORK / 1500.0, barrier, rival: self.floor, patience: 30.0, enough };
+        let (rival, enough) = (self.floor, 2.0 * self.floor);
+        let effort =
+            Effort { rival, patience: 30.0, enough, ..Effort::new(WORK / 1500.0, 0.02 * self.floor) };
         let (find, tally) = descend(self.problem, position, effort, self.wide)?;
         self.work += tally.work;
         Ok(find.filter(|find| find.reading.merit >= self.floor).map(|find| find.position))
@@ -187,7 +188,7 @@ impl Simplifier<'_> {
 
 /// What to try in place of `x`. Before its own first digit come the powers of ten between it and 1.
 fn offers(x: f64, level: i32) -> Vec<f64> {
-    let order = if level == 1 { x.abs().log10().round() as i32 } else { 0 };
+    let order = if level == 1 && x != 0.0 { x.abs().log10().round() as i32 } else { 0 };
     let powers = [1, 2, 3, 4, 6].into_iter().filter(|&power| power <= order.abs());
     let powers = powers.map(|power| simple(10f64.powi(power * order.signum()).copysign(x), 1));
     powers.chain([simple(x, level)]).collect()
