@@ -95,7 +95,7 @@ fn nalgebra_fails_on_low_rank_in_single_precision() {
     let pca = |x: &DMatrix<f32>| nalgebra(&gram(x)).1;
     let failure = Audit::new().top_component(Uncentred, pca).unwrap_err();
     assert!(failure.input.nrows() < failure.input.ncols(), "{failure}");
-    assert!(pca(&failure.input.cast()).iter().any(|x| x.is_nan()), "{failure}");
+    assert!(pca(&failure.input.map(|x| x as f32)).iter().any(|x| x.is_nan()), "{failure}");
 }
 
 #[test]
