@@ -55,10 +55,10 @@ fn main() -> ExitCode {
         for seed in seed..seed + seeds {
             let start = Instant::now();
             let options = Options { seed, time: time.map(Duration::from_secs_f64), ..Options::default() };
-            let (outcome, is_right, error) = known::attempt(&claim, answer, &options);
+            let (findings, is_right, error) = known::attempt(&claim, answer, &options);
             seconds.push(start.elapsed().as_secs_f64());
             right += u64::from(is_right);
-            cases += outcome.findings.search.map_or(0, |search| search.cases);
+            cases += findings.search.map_or(0, |search| search.cases);
             errors.extend(error);
         }
         let (total, longest) = (seconds.iter().sum::<f64>(), seconds.iter().copied().fold(0.0, f64::max));

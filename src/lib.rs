@@ -1,4 +1,23 @@
-//! Checks matrix inequalities, tail bounds and their proofs.
+//! Checks matrix inequalities, tail bounds and their proofs, with verdicts that rounding cannot fake.
+//!
+//! ```
+//! use spikecheck::{Options, Verdict, check, parse};
+//!
+//! let claims = parse("for A, B in psd(2); show A^2 <= (A + B)^2")?;
+//! let outcome = check(&claims[0], &Options::default())?;
+//! assert_eq!(outcome.findings.verdict, Verdict::Refuted);
+//! println!("{outcome}"); // the counterexample, which was checked in interval arithmetic
+//! # Ok::<(), spikecheck::Error>(())
+//! ```
+//!
+//! | to | use |
+//! | --- | --- |
+//! | read claims | [`parse`], [`load`], [`Loader`] |
+//! | get a verdict, or a best constant | [`check`], [`sharpen`], and the evidence in [`findings`] |
+//! | check a stored report again | [`verify`] |
+//! | run claims as tests, or audit your own solver | [`testing`] |
+//! | estimate means and probabilities | [`trials`] |
+//! | compute with the spiked model | [`model`], [`kernel`] |
 
 mod certify;
 mod check;

@@ -9,14 +9,16 @@ use crate::certify::Witness;
 
 /// What a check may spend, and the chance of error that it may take.
 ///
-/// Work runs on the current rayon pool. Without `time`, the outcome depends only on the claim, `seed` and `alpha`.
+/// Work runs on the current rayon pool. Without `time`, the outcome depends only on the claim and the options.
 #[derive(Clone, Debug)]
 pub struct Options {
     /// Every random choice follows from this.
     pub seed: u64,
     /// The chance, over a whole claim, of a wrong `confirmed` or a wrong statistical `refuted`.
     pub alpha: f64,
-    /// A budget for each claim, in place of the default, which is a count.
+    /// Multiplies the default budget of a search or a test, which is a count of work.
+    pub effort: f64,
+    /// A budget for each claim, in place of that count.
     pub time: Option<Duration>,
     /// Cases to try before any other.
     pub witnesses: Vec<Witness>,
@@ -26,7 +28,14 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { seed: 0, alpha: 1e-9, time: None, witnesses: Vec::new(), monitor: Monitor::default() }
+        Self {
+            seed: 0,
+            alpha: 1e-9,
+            effort: 1.0,
+            time: None,
+            witnesses: Vec::new(),
+            monitor: Monitor::default(),
+        }
     }
 }
 
@@ -70,15 +79,17 @@ impl fmt::Debug for Monitor {
 #[derive(Clone, Debug)]
 pub(crate) struct Budget {
     work: f64,
+    pub effort: f64,
     clock: Option<(Instant, Duration)>,
     monitor: Monitor,
 }
 
 impl Budget {
-    /// Starts now. `work` is what the task may do when no time is given.
+    /// Starts now. `work` is what the task may do under the default options.
     pub fn new(options: &Options, work: f64) -> Self {
         Self {
-            work,
+            work: work * options.effort,
+            effort: options.effort,
             clock: options.time.map(|time| (Instant::now(), time)),
             monitor: options.monitor.clone(),
         }

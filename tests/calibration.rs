@@ -1,1 +1,49 @@
-//! Tests of calibration.
+//! At a large alpha, claims with no slack get a wrong verdict no more often than alpha allows.
+//!
+//! `n (1 + nu + p11) / (1 + nu)` is chi-square with `n` degrees, so at `n = 2` it exceeds `2 t` with chance
+//! exactly `exp(-t)`, whatever `d` and `nu`. Each test has a false-alarm rate of at most 1e-9.
+
+use rayon::prelude::*;
+use spikecheck::{Options, Verdict, test_conclusion};
+use statrs::distribution::{Binomial, DiscreteCDF};
+
+use crate::common::{claim, scaled};
+
+const ALPHA: f64 = 0.2;
+const GRID: &str = "for d in {2, 3}; for nu in {1}";
+const RANGES: &str = "for d in 2..4; for nu in (0, inf)";
+
+/// Whether the claim that `factor * exp(-t)` bounds that chance gets `verdict` more often than alpha explains.
+fn is_often(verdict: Verdict, cells: &str, t: f64, factor: f64, effort: f64) -> bool {
+    let claim = claim(&format!(
+        "use sample; for n in {{2}}; {cells}
+         show 1 + nu + p11 <= {t} * (1 + nu) with probability 1 - {factor} * exp(-{t})"
+    ));
+    let seeds = scaled(60) as u64;
+    let gets_it = |&seed: &u64| {
+        let options = Options { seed, alpha: ALPHA, effort, ..Options::default() };
+        test_conclusion(&claim, &options).unwrap().verdict == verdict
+    };
+    let count = (0..seeds).into_par_iter().filter(gets_it).count() as u64;
+    count > 0 && Binomial::new(ALPHA, seeds).unwrap().sf(count - 1) < 1e-10
+}
+
+#[test]
+fn plain_trials_are_calibrated() {
+    assert!(!is_often(Verdict::Refuted, GRID, 1.0, 1.0, 1e-3));
+    assert!(!is_often(Verdict::Confirmed, GRID, 1.0, 1.0 - 1e-9, 1e-3));
+    assert!(is_often(Verdict::Refuted, GRID, 1.0, 0.9, 1e-3));
+    assert!(is_often(Verdict::Confirmed, GRID, 1.0, 1.1, 1e-3));
+}
+
+#[test]
+fn a_search_of_ranges_is_calibrated() {
+    assert!(!is_often(Verdict::Refuted, RANGES, 1.0, 1.0, 2e-3));
+    assert!(is_often(Verdict::Refuted, RANGES, 1.0, 0.8, 2e-3));
+}
+
+#[test]
+fn importance_sampling_is_calibrated() {
+    assert!(!is_often(Verdict::Refuted, GRID, 80.0, 1.0, 4e-3));
+    assert!(is_often(Verdict::Refuted, GRID, 80.0, 0.7, 4e-3));
+}

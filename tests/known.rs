@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use spikecheck::{Claim, Options, Outcome, Verdict};
+use spikecheck::findings::Findings;
+use spikecheck::{Claim, Options, Verdict};
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/search");
 
@@ -25,17 +26,17 @@ pub fn claims() -> Vec<(Claim, Answer)> {
     spikecheck::load(FOLDER).unwrap().into_iter().map(answered).collect()
 }
 
-/// Checks or sharpens `claim`. Returns the outcome, whether it is right, and the relative error of a constant.
-pub fn attempt(claim: &Claim, answer: Answer, options: &Options) -> (Outcome, bool, Option<f64>) {
+/// Searches or sharpens `claim`. Returns what was found, whether that is right, and the relative error of a constant.
+pub fn attempt(claim: &Claim, answer: Answer, options: &Options) -> (Findings, bool, Option<f64>) {
     let Answer::Constant(best) = answer else {
-        let outcome = spikecheck::check(claim, options).unwrap();
-        let right = outcome.passed;
-        return (outcome, right, None);
+        let findings = spikecheck::test_conclusion(claim, options).unwrap();
+        let right = findings.verdict == if answer == Answer::True { Verdict::Held } else { Verdict::Refuted };
+        return (findings, right, None);
     };
-    let outcome = spikecheck::sharpen(claim, "C", options).unwrap();
-    let sharp = outcome.findings.sharp.as_ref();
+    let findings = spikecheck::sharpen(claim, "C", options).unwrap().findings;
+    let sharp = findings.sharp.as_ref();
     let error = sharp.zip(best).map(|(sharp, best)| (sharp.value.parse::<f64>().unwrap() / best - 1.0).abs());
     let right = sharp.is_some_and(|sharp| sharp.unbounded == best.is_none())
         && error.is_none_or(|error| error < 1e-8);
-    (outcome, right, error)
+    (findings, right, error)
 }

@@ -4,20 +4,22 @@ mod audit;
 mod calibration;
 #[cfg(feature = "cli")]
 mod cli;
+mod common;
 #[cfg(feature = "cli")]
 mod formats;
+mod fuzz;
 #[cfg(feature = "cli")]
 mod inputs;
 mod kernels;
 mod known;
 mod language;
+#[cfg(feature = "cli")]
+mod manual;
 mod model;
+#[cfg(feature = "cli")]
+mod program;
 mod proofs;
-#[cfg(feature = "cli")]
-mod readme;
-mod samplers;
 mod search;
-#[cfg(feature = "cli")]
 mod simulate;
 mod soundness;
 mod statistics;

@@ -1,1 +1,86 @@
-//! Tests of proofs.
+//! Steps, cited claims, and what the verdict on a proof rests on.
+
+use rayon::prelude::*;
+use spikecheck::{Options, Outcome, Verdict, derive};
+
+use crate::common::{check, data, named, verdict};
+
+fn of_reference(name: &str) -> Outcome {
+    spikecheck::check(named(&data("reference-proofs.claims"), name), &Options::default()).unwrap()
+}
+
+fn step_verdicts(outcome: &Outcome) -> Vec<Verdict> {
+    outcome.steps.iter().map(|step| step.findings.verdict).collect()
+}
+
+#[test]
+fn every_statement_of_the_derivable_claims_is_derived() {
+    let claims = data("derivable.claims");
+    assert!(claims.len() > 120);
+    let missed = claims.par_iter().filter(|claim| derive(claim).iter().any(Option::is_none));
+    assert_eq!(missed.map(|claim| claim.name()).collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
+fn a_proof_lists_its_facts_and_what_it_cites() {
+    let outcome = of_reference("remark_repaired");
+    assert_eq!((outcome.findings.verdict, outcome.follows), (Verdict::Proved, Some(true)));
+    assert_eq!(outcome.proof.as_ref().unwrap().cites, ["davis_kahan_sharp"]);
+    assert!(outcome.to_string().contains("spike_row"), "{outcome}");
+}
+
+#[test]
+fn a_false_step_fails_a_true_conclusion() {
+    let outcome = of_reference("remark_as_written");
+    assert_eq!(step_verdicts(&outcome), [Verdict::Proved, Verdict::Refuted]);
+    assert!(outcome.steps[1].findings.refutation.is_some());
+    assert!(!outcome.passed && outcome.findings.verdict.meets(Verdict::Held));
+}
+
+#[test]
+fn a_false_conclusion_does_not_follow_from_true_steps() {
+    let outcome = of_reference("lost_factor");
+    assert_eq!(step_verdicts(&outcome), [Verdict::Proved; 2]);
+    assert_eq!((outcome.findings.verdict, outcome.follows), (Verdict::Refuted, Some(false)));
+    assert!(outcome.to_string().contains("could not be derived from the steps"));
+}
+
+#[test]
+fn what_rests_on_a_tested_step_or_claim_is_not_proved() {
+    let step = check("for k in 1..40; step sin(k) < 0.99995; show 2 * sin(k) < 1.9999");
+    let cite = check(
+        "claim a; for k in 1..40; show sin(k) < 0.99995
+         claim b; for k in 1..40; cite a; show 2 * sin(k) < 1.9999",
+    );
+    for (outcome, source) in [(step, "step 1"), (cite, "a")] {
+        assert_eq!((outcome.findings.verdict, outcome.follows), (Verdict::Held, Some(true)));
+        assert!(
+            outcome.to_string().contains(&format!("follows from {source}, which was only tested")),
+            "{outcome}"
+        );
+    }
+}
+
+#[test]
+fn contradictory_hypotheses_prove_nothing() {
+    assert_eq!(
+        verdict("for k in 1..9; given k > 2; given k < 1; step k > 5; show k > 100"),
+        Verdict::Vacuous
+    );
+}
+
+#[test]
+fn probabilities_combine_by_the_union_bound() {
+    let both = |probability: &str| {
+        check(&format!(
+            "use sample; for d in {{2}}; for n in {{400}}; for nu in {{2}}
+             step p11 <= 1 with probability 0.99
+             step err <= 0.5 with probability 0.98
+             show p11 + 20 * err <= 11 with probability {probability}"
+        ))
+    };
+    let covered = both("0.97");
+    assert_eq!(step_verdicts(&covered), [Verdict::Confirmed; 2]);
+    assert_eq!((covered.findings.verdict, covered.follows), (Verdict::Confirmed, Some(true)));
+    assert_eq!(both("0.9700001").follows, Some(false));
+}

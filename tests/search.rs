@@ -1,1 +1,106 @@
-//! Tests of search.
+//! Counterexamples and best constants. `cargo bench --bench search` runs every known claim.
+
+use rayon::prelude::*;
+use serde_json::json;
+use spikecheck::findings::{Best, Sharp};
+use spikecheck::{Options, Verdict, Witness, sharpen, test_conclusion};
+
+use crate::common::{check, claim, report, seeded, verdict};
+use crate::known::{self, Answer};
+
+fn davis_kahan(constant: &str) -> String {
+    format!("use spiked; given norm(P) < nu / 2; show err <= {constant} * norm(p_tilde) / (nu - 2 * norm(P))")
+}
+
+fn sharp(text: &str) -> Sharp {
+    sharpen(&claim(text), "C", &Options::default()).unwrap().findings.sharp.unwrap()
+}
+
+/// Asserts that the search is right about each known claim that `is_chosen`, and returns their number.
+fn attempt(is_chosen: impl Fn(&str, Answer) -> bool) -> usize {
+    let mut claims = known::claims();
+    claims.retain(|(claim, answer)| is_chosen(claim.name(), *answer));
+    claims.par_iter().for_each(|(claim, answer)| {
+        let (findings, is_right, error) = known::attempt(claim, *answer, &Options::default());
+        assert!(is_right, "{}, with an error of {error:?}: {findings:?}", claim.name());
+    });
+    claims.len()
+}
+
+#[test]
+fn false_claims_are_refuted() {
+    let slow =
+        ["schur_multiplier_eight", "abs_lipschitz_larger", "hadamard_maximum_eight", "remainder_short"];
+    assert!(attempt(|name, answer| answer == Answer::False && !slow.contains(&name)) >= 40);
+}
+
+/// Floating point puts each of these on the wrong side somewhere.
+#[test]
+fn true_claims_that_are_tight_are_not_refuted() {
+    let tight = ["wainwright_1", "resolvent_identity", "golden_thompson", "cancellation"];
+    assert_eq!(attempt(|name, _| tight.contains(&name)), tight.len());
+}
+
+#[test]
+fn constants_are_found_to_eight_digits() {
+    let quick = ["wainwright", "lee", "in_the_hypothesis", "exponent", "remark"];
+    assert_eq!(attempt(|name, _| quick.iter().any(|part| name == format!("sharp_{part}"))), quick.len());
+}
+
+#[test]
+fn a_witness_is_small_and_has_short_decimals() {
+    for seed in 0..4 {
+        let findings = test_conclusion(&claim(&davis_kahan("0.97")), &seeded(seed)).unwrap();
+        let witness = serde_json::to_value(findings.refutation.unwrap().witness).unwrap();
+        assert_eq!(witness["d"], "2");
+        assert!(witness.to_string().matches(|c: char| c.is_ascii_digit()).count() <= 14, "{witness}");
+    }
+}
+
+#[test]
+fn a_violation_far_below_rounding_is_found_and_certified() {
+    let violation = check("for x in (0, 1e-12); show exp(x) <= 1 + x").findings.refutation.unwrap().violation;
+    assert!(violation.bits > 64 && violation.left.value != violation.right.value, "{violation:?}");
+}
+
+#[test]
+fn undefined_values_and_unmet_hypotheses_refute_nothing() {
+    assert_eq!(verdict("for k in 1..3; show 1 / (k - k) < 0"), Verdict::Vacuous);
+    assert_eq!(verdict("for k in 1..3; show eigvec(k * eye(2), 1)[1] > 2"), Verdict::Vacuous);
+    let search = check("for k in -2..2; given k < 2; show sin(1 / k^2) > 0.2").findings.search.unwrap();
+    assert_eq!((search.exhaustive, search.met, search.undefined), (true, 3, 1));
+}
+
+#[test]
+fn a_case_that_the_user_brings_is_tried_first() {
+    let needle =
+        claim("for x in [0, 1]; show sin(1e9 * (x - 0.123456789123))^2 + (x - 0.123456789123)^2 > 0");
+    let witness: Witness = serde_json::from_value(json!({"x": "0.123456789123"})).unwrap();
+    let options = Options { witnesses: vec![witness.clone()], ..Options::default() };
+    assert_eq!(test_conclusion(&needle, &options).unwrap().refutation.unwrap().witness, witness);
+}
+
+#[test]
+fn sharpen_tells_the_direction_and_guesses_a_closed_form() {
+    let least = sharp("const C = 9; for x, y in [0, 1]; given x^2 + y^2 <= 1; show 2 * (x + y) <= C");
+    assert_eq!((least.best, least.guess.as_deref()), (Best::Least, Some("2 sqrt 2")));
+    assert!(least.value.starts_with("2.8284271247") && least.value.parse::<f64>().unwrap() < 8f64.sqrt());
+
+    let greatest = sharp("const C = 1; for d in 1..4; for x in unit(d); show C * norm(x, 1) <= 1");
+    assert_eq!(greatest.best, Best::Greatest);
+    assert_eq!(greatest.by_size.len(), 4);
+    for (row, d) in greatest.by_size.iter().zip(1..) {
+        approx::assert_relative_eq!(row.value, f64::from(d).powf(-0.5), max_relative = 1e-6);
+    }
+}
+
+#[test]
+fn the_outcome_does_not_depend_on_the_threads() {
+    let on = |threads| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| {
+            report(check("for d in 2..5; for A, B in sym(d); show norm(absm(A) - absm(B)) <= norm(A - B)"))
+        })
+    };
+    assert_eq!(on(1), on(3));
+}

@@ -28,6 +28,9 @@ pub struct Report {
     pub interrupted: bool,
     /// One outcome for each claim.
     pub claims: Vec<Outcome>,
+    /// The claims whose check ended in an error.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub errors: Vec<Unchecked>,
 }
 
 impl Report {
@@ -39,7 +42,30 @@ impl Report {
             alpha: options.alpha,
             interrupted: false,
             claims: Vec::new(),
+            errors: Vec::new(),
         }
+    }
+}
+
+/// A claim that has no verdict, because a case showed a mistake in it.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Unchecked {
+    /// The claim's name.
+    pub name: String,
+    /// The file that it came from.
+    pub file: String,
+    /// The line at which it starts.
+    pub line: usize,
+    /// The error, as it displays.
+    pub message: String,
+}
+
+impl Unchecked {
+    /// The record of the error that checking `claim` returned.
+    pub fn new(claim: &Claim, error: &crate::Error) -> Self {
+        let (name, file) = (claim.name.clone(), claim.source.name.clone());
+        Self { name, file, line: claim.line, message: error.to_string() }
     }
 }
 

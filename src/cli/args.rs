@@ -50,7 +50,7 @@ pub enum Command {
     Verify(Verify),
     /// Estimate means and probabilities in the spiked model
     Simulate(Simulate),
-    /// List the built-in functions, the names of a setting, or the catalogue
+    /// List the built-in functions, the names of a setting, the catalogue, or the prover's facts
     List {
         /// What to list [default: the functions and both settings]
         topic: Option<Topic>,
@@ -128,7 +128,10 @@ pub struct Shared {
     /// The chance of a wrong statistical verdict, for each claim
     #[arg(long, value_name = "A", default_value = "1e-9", value_parser = chance, allow_negative_numbers = true)]
     pub alpha: f64,
-    /// A budget for each claim [default: a count of work, so that a run repeats]
+    /// Multiply the default budget, which is a count of work, so that a run repeats
+    #[arg(long, value_name = "FACTOR", default_value = "1", value_parser = factor, conflicts_with = "time", allow_negative_numbers = true)]
+    pub effort: f64,
+    /// A budget for each claim, in place of that count
     #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true)]
     pub time: Option<Duration>,
     /// Write the results to this file, not to standard output
@@ -162,6 +165,8 @@ pub enum Topic {
     Sample,
     /// The text of the claims that ship with spikecheck
     Catalogue,
+    /// The facts that proofs rest on
+    Facts,
 }
 
 fn replacement(text: &str) -> Result<(String, String), &'static str> {
@@ -174,6 +179,10 @@ fn chance(text: &str) -> Result<f64, &'static str> {
         .ok()
         .filter(|chance| (1e-300..1.0).contains(chance))
         .ok_or("it must be at least 1e-300 and below 1")
+}
+
+fn factor(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|factor| (1e-3..=1e6).contains(factor)).ok_or("it must be from 0.001 to 1e6")
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {

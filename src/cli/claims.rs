@@ -7,7 +7,7 @@ use super::args::{Check, CheckFormat, Format, Inputs, Shared, Sharpen};
 use super::output::json;
 use super::session::Session;
 use super::witnesses::Witnesses;
-use crate::check::{Outcome, Report};
+use crate::check::{Outcome, Report, Unchecked};
 use crate::claim::{Claim, Verdict, plain_name};
 use crate::error::{Error, Result};
 use crate::load::{CATALOGUE_FOLDER, Loader};
@@ -108,13 +108,16 @@ fn run(
                 exit = exit.max(if outcome.passed { Exit::Passed } else { Exit::Failed });
                 report.claims.push(outcome);
             }
-            Err(error) => exit = session.complain(&error),
+            Err(error) => {
+                exit = session.complain(&error);
+                report.errors.push(Unchecked::new(claim, &error));
+            }
         }
         if report.interrupted {
             break;
         }
     }
-    if exit == Exit::BadInput && report.claims.is_empty() {
+    if exit == Exit::BadInput && report.claims.is_empty() && format != CheckFormat::Junit {
         return Ok(exit);
     }
     let ending = match format {
@@ -158,6 +161,9 @@ fn repeat(arguments: &Check, claim: &Claim, outcome: &Outcome, claim_count: usiz
     }
     if shared.alpha != Options::default().alpha {
         option("alpha", format!("{:e}", shared.alpha));
+    }
+    if shared.effort != 1.0 {
+        option("effort", shared.effort.to_string());
     }
     // A search that read the clock, or was handed its case, need not find the case again.
     match (&outcome.findings.refutation, shared.time) {

@@ -3,6 +3,7 @@
 use super::Exit;
 use super::args::Topic;
 use super::output::print;
+use crate::certify::proof::FACTS_TEXT;
 use crate::claim::{BUILTINS, Setting};
 use crate::error::Result;
 use crate::load::CATALOGUE;
@@ -29,6 +30,7 @@ fn listing(topic: Topic) -> String {
                 BUILTINS.iter().map(|builtin| vec![builtin.usage.into(), builtin.help.into()]).collect();
             page.indented(|page| page.table(&rows));
         }
+        Topic::Facts => return FACTS_TEXT.to_owned(),
         Topic::Catalogue => return CATALOGUE.map(|(_, text)| text).join("\n"),
     }
     page.finish()

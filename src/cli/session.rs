@@ -59,6 +59,7 @@ impl Session {
         let options = Options {
             seed: shared.seed,
             alpha: shared.alpha,
+            effort: shared.effort,
             time: shared.time,
             monitor,
             ..Options::default()

@@ -98,5 +98,5 @@ pub fn run(arguments: &Simulate) -> Result<Exit> {
         }
     };
     session.emit(&results)?;
-    session.finish(Exit::Passed, String::new)
+    session.finish(Exit::Passed, || crate::report::html::render_simulation(&simulation))
 }

@@ -150,8 +150,8 @@ pub struct Estimate {
     /// What theory says that it tends to as `d` and `n` grow in proportion, if the expression has such a limit.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub limit: Option<f64>,
-    /// The trials that were undefined or too close to call. A mean leaves them out; in a probability they
-    /// count as false.
+    /// The trials that were undefined or too close to call. A mean leaves them out. In a probability, the
+    /// former count as false, and in the latter the sides count as equal.
     #[serde(skip_serializing_if = "is_zero")]
     pub doubtful: u64,
     /// If no plain trial met the relation, a probability that it is below, with confidence `1 - alpha`.

@@ -71,7 +71,7 @@ impl Lanczos {
             return Ok(f64::INFINITY);
         }
         let (vector, scale) = (std::mem::take(&mut self.vector), self.scale);
-        let (value, norm) = (self.value * scale, self.projected.norm_bound());
+        let (value, norm, resolution) = (self.value * scale, self.projected.norm_bound(), self.resolution());
         let mut deflated = |x: &[f64], y: &mut [f64]| {
             operator(x, y);
             y.iter_mut().for_each(|y| *y *= scale);
@@ -80,7 +80,20 @@ impl Lanczos {
         let second = self.iterate(&mut deflated, Goal::Top);
         self.vector = vector;
         let gap = value - second?;
-        Ok(if gap > 4.0 * self.order as f64 * TOLERANCE * norm { gap / scale } else { 0.0 })
+        Ok(if gap > resolution { gap / scale } else { 0.0 })
+    }
+
+    /// After [`Self::top`], whether [`Self::gap`] is zero. A basis of the whole space needs no second run.
+    pub(crate) fn is_tied(&mut self, operator: &mut Operator) -> Result<bool, Error> {
+        if self.projected.vector().len() < self.order {
+            return Ok(self.gap(operator)? == 0.0);
+        }
+        Ok(self.projected.count_above(self.value * self.scale - self.resolution()) > 1)
+    }
+
+    /// The least scaled distance at which two eigenvalues are told apart.
+    fn resolution(&self) -> f64 {
+        4.0 * self.order as f64 * TOLERANCE * self.projected.norm_bound()
     }
 
     /// The largest absolute eigenvalue.

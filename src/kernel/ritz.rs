@@ -131,13 +131,23 @@ impl Tridiagonal {
         Some(bound)
     }
 
+    /// The number of eigenvalues above `x`, which is that of the negative pivots of `x - T`.
+    pub(super) fn count_above(&self, x: f64) -> usize {
+        let mut carried = 0.0;
+        let is_negative = |row: &&Row| {
+            let pivot = nonzero(x - row.diagonal - carried);
+            carried = row.coupling * row.coupling / pivot;
+            pivot < 0.0
+        };
+        self.rows.iter().filter(is_negative).count()
+    }
+
     /// Finds the eigenvector for the eigenvalue `x`, and returns its Rayleigh quotient.
     ///
     /// `x - T` is factored from both ends, and the factors meet at the row where the vector is largest
     /// (Fernando's twisted factorisation). Its small entries then have small relative errors.
     pub(super) fn refine(&mut self, sign: f64, x: f64) -> f64 {
         let (m, rows) = (self.rows.len(), &mut self.rows[..]);
-        let nonzero = |pivot: f64| if pivot == 0.0 { TINY_PIVOT } else { pivot };
         let (mut from_above, mut from_below) = (0.0, 0.0);
         for (i, j) in (0..m - 1).zip((1..m).rev()) {
             rows[i].down = rows[i].coupling / nonzero(x - sign * rows[i].diagonal - from_above);
@@ -166,4 +176,8 @@ impl Tridiagonal {
         z.iter_mut().for_each(|z| *z *= factor);
         x - defect / square
     }
+}
+
+fn nonzero(pivot: f64) -> f64 {
+    if pivot == 0.0 { TINY_PIVOT } else { pivot }
 }

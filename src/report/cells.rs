@@ -17,21 +17,25 @@ pub(super) fn write(page: &mut Page, findings: &Findings, sampling: &Sampling) {
         let ranges = if ranges.is_empty() { String::new() } else { format!(" with {}", ranges.join(", ")) };
         page.line(format_args!("searched {}{ranges}", counted(*cells, "cell")));
     }
-    if let Some(cell) = cells.first() {
-        let heading = if findings.verdict == Verdict::Refuted {
-            if cell.trials == 0 { "false" } else { "fails too often" }
-        } else {
-            page.line(tally(cells, explored.is_some()));
-            "closest call"
-        };
-        if cell.trials > 0 || findings.verdict == Verdict::Refuted {
-            page.line(format_args!(
-                "{heading} at {}",
-                page.paint(Page::STRONG, printable(&cell.at.to_string()))
-            ));
-        }
-        if cell.trials > 0 {
-            page.indented(|page| write_cell(page, cell));
+    if let Some(cell) = cells.first().filter(|_| findings.verdict != Verdict::Vacuous) {
+        let at = page.paint(Page::STRONG, printable(&cell.at.to_string()));
+        match findings.verdict {
+            Verdict::Refuted if cell.allowed < 0.0 => {
+                page.line(format_args!("the probability is above 1 at {at}"))
+            }
+            Verdict::Refuted if cell.trials == 0 => page.line(format_args!("false at {at}")),
+            Verdict::Refuted => {
+                page.line(format_args!("fails too often at {at}"));
+                page.indented(|page| write_cell(page, cell));
+            }
+            _ => {
+                page.line(tally(cells, explored.is_some()));
+                // With no failure allowed and none seen, no cell is closer than another.
+                if cell.trials > 0 && (cell.allowed > 0.0 || cell.doubtful > 0) {
+                    page.line(format_args!("closest call at {at}"));
+                    page.indented(|page| write_cell(page, cell));
+                }
+            }
         }
     }
     remarks.iter().for_each(|remark| page.line(remark));
@@ -49,26 +53,26 @@ fn write_interval(page: &mut Page, Sharp { constant, interval, .. }: &Sharp) {
     }
 }
 
-/// As in `8 cells in 5,120 trials: 7 confirmed, 1 undecided`.
+/// As in `tested 8 cells in 5,120 trials: 7 confirmed, 1 undecided`.
 fn tally(cells: &[TestedCell], were_found: bool) -> String {
-    let trials: u64 = cells.iter().map(|cell| cell.trials).sum();
-    let confirmed = cells.iter().filter(|cell| cell.verdict == Verdict::Confirmed).count();
-    let outcome = match (confirmed, cells.len() - confirmed) {
-        (_, 0) if trials == 0 => "true there".to_owned(),
-        (0, _) if cells.iter().all(|cell| cell.allowed == 0.0 && cell.failures == 0) => {
-            "no failure".to_owned()
-        }
-        (_, 0) => "confirmed there".to_owned(),
+    let total = |count: fn(&TestedCell) -> u64| cells.iter().map(count).sum::<u64>();
+    let (trials, confirmed) =
+        (total(|cell| cell.trials), total(|cell| (cell.verdict == Verdict::Confirmed).into()));
+    let count = counted(cells.len() as u64, "cell");
+    let (count, noun) =
+        if were_found { (format!("{count} of those"), "fresh trial") } else { (count, "trial") };
+    let outcome = match (confirmed, cells.len() as u64 - confirmed) {
+        _ if trials == 0 => return format!("nothing here is random, and it is not false in {count}"),
+        (0, _) if cells.iter().all(|cell| cell.allowed == 0.0) => match total(|cell| cell.unmet) {
+            0 => "no failure".to_owned(),
+            unmet => format!("no failure; {} met the hypotheses", grouped(trials - unmet)),
+        },
+        (1, 0) => "confirmed".to_owned(),
+        (_, 0) => "each confirmed".to_owned(),
         (0, _) => "undecided".to_owned(),
         (_, open) => format!("{confirmed} confirmed, {open} undecided"),
     };
-    let count = counted(cells.len() as u64, "cell");
-    let count = if were_found && cells.len() > 1 { format!("{count} of those") } else { count };
-    if trials == 0 {
-        format!("evaluated {count}: {outcome}")
-    } else {
-        format!("tested {count} in {}: {outcome}", counted(trials, "trial"))
-    }
+    format!("tested {count} in {}: {outcome}", counted(trials, noun))
 }
 
 fn write_cell(page: &mut Page, cell: &TestedCell) {

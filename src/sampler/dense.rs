@@ -54,8 +54,7 @@ pub(crate) struct Dense {
 
 impl Dense {
     /// Only what is among `needs` may be asked for.
-    pub(crate) fn new(cell: &Cell, needs: impl Into<Needs>) -> Result<Self, TooLarge> {
-        let needs = &needs.into();
+    pub(crate) fn new(cell: &Cell, needs: &Needs) -> Result<Self, TooLarge> {
         Ok(Self::on_route(cell, needs, Route::choose(cell, needs)?))
     }
 
@@ -79,10 +78,6 @@ impl Dense {
     /// Roughly the nanoseconds that one trial takes, and the bytes that it holds.
     pub(crate) fn demands(cell: &Cell, needs: &Needs) -> Result<(f64, f64), TooLarge> {
         Route::choose(cell, needs).map(|route| (route.cost(cell, needs), route.bytes(cell, needs)))
-    }
-
-    pub(crate) fn cost(cell: &Cell) -> f64 {
-        Self::demands(cell, &false.into()).map_or(f64::INFINITY, |(cost, _)| cost)
     }
 
     pub(crate) fn draw(&mut self, stream: &mut Stream) {

@@ -8,9 +8,6 @@
 //! | [`Bidiagonal`], with [`Vectors`] for entries of `theta_hat` | Gaussian noise | `O(d)` |
 //! | [`Dense`] | all | `O(n d^2)` at most; `O(d^3)` for Gaussian noise |
 
-// Until the trials use them.
-#![allow(dead_code, unused_imports)]
-
 mod bidiagonal;
 mod dense;
 mod draws;
@@ -32,7 +29,7 @@ use crate::kernel::vector::dot;
 use crate::model::{Direction, Noise, Signal};
 
 /// The largest dimension of any sampler.
-const MAX_DIMENSION: usize = 1_000_000;
+pub(crate) const MAX_DIMENSION: usize = 1_000_000;
 
 /// One value of each parameter of the model, with `d >= 2`, `n >= 1` and `nu > 0`.
 #[derive(Clone, Copy, Debug, PartialEq)]

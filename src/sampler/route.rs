@@ -64,12 +64,6 @@ impl Needs {
     }
 }
 
-impl From<bool> for Needs {
-    fn from(matrices: bool) -> Self {
-        Self::of([Quantity::Err], matrices.then_some(Array::P3))
-    }
-}
-
 /// How the moments are found.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Route {
@@ -144,8 +138,8 @@ impl Route {
             Self::Bartlett => draws::energy_cost(cell) + 50.0 + d,
             _ => n * (draws::entry_cost(cell.signal) + cell.d as f64 * entry),
         };
-        // Numbers that have outgrown the cache take twice as long.
-        let sweep = n * (2.0 + d / if signs || n * d < 1e6 { 8.0 } else { 4.0 });
+        // Numbers that have outgrown the cache take far longer.
+        let sweep = n * (2.0 + d / if signs || n * d < 1e6 { 8.0 } else { 3.0 });
         let (forming, product) = match self {
             Self::Kept => (0.0, sweep),
             Self::Dual => (gram(n, d), sweep),

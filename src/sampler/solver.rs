@@ -166,5 +166,5 @@ fn with_rank_two<'a>(
 /// The top eigenvalue, and whether it is tied.
 fn top_or_tie(cell: &Cell, lanczos: &mut Lanczos, operator: &mut Operator) -> Result<(f64, bool), Error> {
     let may_tie = cell.noise == Noise::Rademacher && cell.n.min(cell.d as u64) <= MAX_TIED_RANK;
-    Ok((lanczos.top(operator)?, may_tie && lanczos.gap(operator)? == 0.0))
+    Ok((lanczos.top(operator)?, may_tie && lanczos.is_tied(operator)?))
 }

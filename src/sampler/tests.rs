@@ -25,12 +25,12 @@ fn every_quantity(d: usize) -> Vec<Quantity> {
 
 /// A dense sampler that may be asked for anything.
 fn thorough(cell: &Cell) -> Result<Dense, TooLarge> {
-    Dense::new(cell, Needs::of([Quantity::Err], [Array::P3]))
+    Dense::new(cell, &Needs::of([Quantity::Err], [Array::P3]))
 }
 
 /// A dense sampler for the error alone.
 fn lean(cell: &Cell) -> Result<Dense, TooLarge> {
-    Dense::new(cell, Needs::of([Quantity::Err], []))
+    Dense::new(cell, &Needs::of([Quantity::Err], []))
 }
 
 /// `quantities` by their definitions, from the model and nalgebra.
@@ -218,7 +218,7 @@ fn the_first_two_terms_have_their_laws_without_the_third() {
     for (noise, signal, direction) in every_law().step_by(4) {
         let cell = Cell { noise, signal, direction, ..gaussian(5, 4, 1.5) };
         let (mut sampler, mut stream) =
-            (Dense::new(&cell, Needs::of(terms, [])).unwrap(), Stream::new(11, 0));
+            (Dense::new(&cell, &Needs::of(terms, [])).unwrap(), Stream::new(11, 0));
         let mut fast = || {
             sampler.draw(&mut stream);
             terms.map(|term| sampler.measure(term)).to_vec()

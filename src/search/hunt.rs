@@ -81,9 +81,8 @@ impl<'a> Hunt<'a> {
 
     /// Whether a default budget has had so many runs that more would only repeat them, as for a few scalars.
     pub fn is_thorough(&self) -> bool {
-        !self.problem.budget.is_timed()
-            && !self.has_long_range
-            && self.runs >= RUNS + RUNS_PER_NUMBER * self.largest as u64
+        let (budget, usual) = (&self.problem.budget, RUNS + RUNS_PER_NUMBER * self.largest as u64);
+        !budget.is_timed() && !self.has_long_range && self.runs as f64 >= budget.effort * usual as f64
     }
 
     /// Whether the least integers give a case with fewer numbers than `smaller_than`.

@@ -31,7 +31,7 @@ pub(super) struct Meter {
 impl Meter {
     pub fn new(options: &Options, work: f64) -> Self {
         let timed = options.time.map(|time| time.as_nanos() as f64 * rayon::current_num_threads() as f64);
-        let (budget, total) = (Budget::new(options, work), timed.unwrap_or(work));
+        let (budget, total) = (Budget::new(options, work), timed.unwrap_or(work * options.effort));
         Self { budget, total, is_timed: timed.is_some(), done: AtomicU64::new(0) }
     }
 

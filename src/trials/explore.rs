@@ -23,8 +23,8 @@ use crate::error::Result;
 use crate::eval::Machine;
 use crate::findings::Exploration;
 
-/// The cells of a survey.
-const SURVEY: usize = 96;
+/// The cells of a survey. A third as many do when an earlier search has left leads.
+pub(super) const SURVEY: usize = 96;
 /// A cell is searched if the budget pays for this many of its trials.
 const AFFORDED_TRIALS: f64 = 8e4;
 /// The cells that go on to the next stage, and those that are proposed in the end.
@@ -41,21 +41,35 @@ struct Stage {
     steps: [f64; 2],
     /// The part of the budget that may be spent by its end.
     until: f64,
+    /// Cells are judged as if their noise were Gaussian.
+    by_twins: bool,
 }
 
 const STAGES: [Stage; 3] = [
-    Stage { size: 256, climbs: 3, worth: f64::NEG_INFINITY, steps: [0.25, 0.03], until: 0.25 },
-    Stage { size: 2048, climbs: 1, worth: -0.6, steps: [0.125, 0.015], until: 0.4 },
-    Stage { size: 16384, climbs: 1, worth: -0.1, steps: [0.06, 0.007], until: 0.55 },
+    Stage {
+        size: 256,
+        climbs: 3,
+        worth: f64::NEG_INFINITY,
+        steps: [0.25, 0.03],
+        until: 0.28,
+        by_twins: false,
+    },
+    Stage { size: 2048, climbs: 1, worth: -0.6, steps: [0.125, 0.015], until: 0.38, by_twins: false },
+    Stage { size: 16384, climbs: 1, worth: -0.1, steps: [0.06, 0.007], until: 0.5, by_twins: false },
 ];
 
-/// Cells at the corners, on the edges and inside, the cheapest first.
+/// Other noise cannot be tilted, so its pilots see no far tail. Gaussian noise is often a good guide to it.
+const TWINS: Stage =
+    Stage { size: 512, climbs: 2, worth: -1.0, steps: [0.25, 0.03], until: 0.12, by_twins: true };
+
+/// About `count` cells at the corners, on the edges and inside, the cheapest first.
 ///
 /// Only if no cell is affordable are dearer ones taken. It is an error if all are past the limits.
 pub(super) fn survey<'a>(
     question: &'a Question,
     meter: &'a Meter,
     key: Key,
+    count: usize,
 ) -> Result<(Space<'a>, Vec<Spot>)> {
     let mut space = Space::new(question, meter, meter.total / AFFORDED_TRIALS);
     let ranges: Vec<usize> = (0..space.variables.len()).filter(|&axis| space.is_range(axis)).collect();
@@ -76,7 +90,7 @@ pub(super) fn survey<'a>(
         space.settle(coordinates, axes)
     };
     loop {
-        let spots = for_each_cell((0..SURVEY).collect(), |_| 0.0, |index| start(&space, index))?;
+        let spots = for_each_cell((0..count).collect(), |_| 0.0, |index| start(&space, index))?;
         let mut seen = HashSet::new();
         let mut spots: Vec<Spot> =
             spots.into_iter().flatten().filter(|spot| seen.insert(spot.case.clone())).collect();
@@ -91,52 +105,80 @@ pub(super) fn survey<'a>(
     }
 }
 
-/// The weakest cells that a search finds, from a survey and from `starts`.
+/// The weakest cells that a search finds, from a survey and from `leads`.
 pub(super) fn explore(
     question: &Question,
     meter: &Meter,
     key: Key,
-    starts: &[Coordinates],
+    leads: &[Coordinates],
 ) -> Result<(Vec<Spot>, Exploration)> {
-    let (space, surveyed) = survey(question, meter, key.with("survey"))?;
-    let mut explorer =
-        Explorer { space, key, stage: &STAGES[0], known: HashMap::new(), tried: HashSet::new(), trials: 0 };
+    let count = if leads.is_empty() { SURVEY } else { SURVEY / 3 };
+    let (space, surveyed) = survey(question, meter, key.with("survey"), count)?;
+    let (known, tried) = (HashMap::new(), HashSet::new());
+    let mut explorer = Explorer { space, key, stage: &TWINS, known, tried, trials: 0, testable: None };
     let mut leaders =
-        explorer.settle(starts.iter().map(|start| (start.clone(), explorer.ranges(None))).collect())?;
+        explorer.settle(leads.iter().map(|lead| (lead.clone(), explorer.ranges(None))).collect())?;
     leaders.extend(surveyed);
+    let mut proposed = Vec::new();
+    if question.claim.variable("noise").is_some_and(|noise| question.claim.variables[noise].span.is_some()) {
+        explorer.search(&TWINS, &leaders)?;
+        proposed.extend(
+            explorer.best(1).into_iter().filter(|(_, weakness)| *weakness > -0.1).map(|(spot, _)| spot),
+        );
+    }
     for stage in &STAGES {
-        (explorer.stage, explorer.key) = (stage, key.nth(stage.size));
-        explorer.known.clear();
-        explorer.measure(&leaders)?;
-        let starts = explorer.best(stage.climbs);
-        let is_worthwhile = starts.first().is_some_and(|&(_, weakness)| weakness >= stage.worth);
-        let is_settled = explorer.is_clear() && stage.size > STAGES[0].size;
-        for (start, weakness) in starts.into_iter().filter(|_| is_worthwhile) {
-            explorer.climb(start, weakness)?;
-        }
+        let is_settled = explorer.search(stage, &leaders)?;
         if !explorer.known.is_empty() {
             leaders = explorer.best(LEADERS[0]).into_iter().map(|(spot, _)| spot).collect();
         }
-        if is_settled || !is_worthwhile {
+        if is_settled {
             break;
         }
     }
     leaders.truncate(LEADERS[1]);
-    Ok((leaders, summary(question, explorer.tried.iter(), explorer.trials)?))
+    // Lest a claim look vacuous because its weakest cells never meet a `given`.
+    let testable = explorer.testable.filter(|_| !question.failure.met.is_empty());
+    let mut seen = HashSet::new();
+    proposed.extend(leaders.into_iter().chain(testable));
+    proposed.retain(|spot| seen.insert(spot.case.clone()));
+    Ok((proposed, summary(question, explorer.tried.iter(), explorer.trials)?))
 }
 
 struct Explorer<'a> {
     space: Space<'a>,
-    /// Every cell of a stage draws from the same streams, so that neighbours differ little by chance.
     key: Key,
     stage: &'static Stage,
     /// The cells of this stage, each with its weakness and its turn.
     known: HashMap<Case, (Spot, f64, usize)>,
     tried: HashSet<Case>,
     trials: u64,
+    /// The first cell in which a trial met the hypotheses.
+    testable: Option<Spot>,
+}
+
+/// What the pilots of one cell found.
+#[derive(Default)]
+struct Gauge {
+    weakness: f64,
+    trials: u64,
+    any_met: bool,
 }
 
 impl Explorer<'_> {
+    /// Measures `spots` and climbs from the weakest. Returns whether a later stage could add nothing.
+    fn search(&mut self, stage: &'static Stage, spots: &[Spot]) -> Result<bool> {
+        let spent = self.space.meter.spent();
+        self.stage = stage;
+        self.known.clear();
+        self.measure(spots, spent + 0.6 * (stage.until - spent))?;
+        let starts = self.best(stage.climbs);
+        let is_futile = starts.first().is_none_or(|&(_, weakness)| weakness < stage.worth);
+        if is_futile || (self.is_clear() && stage.size > TWINS.size) {
+            return Ok(true);
+        }
+        starts.into_iter().try_for_each(|(start, weakness)| self.climb(start, weakness)).map(|()| false)
+    }
+
     /// The coordinates that are ranges, the last first, but for one.
     fn ranges(&self, but: Option<usize>) -> Vec<usize> {
         (0..self.space.variables.len())
@@ -163,12 +205,12 @@ impl Explorer<'_> {
         self.known.values().any(|&(_, weakness, _)| weakness > 10.0 / (self.stage.size as f64).sqrt())
     }
 
-    fn is_over(&self) -> bool {
-        self.is_clear() || self.space.meter.spent() > self.stage.until
+    fn is_over(&self, until: f64) -> bool {
+        self.is_clear() || self.space.meter.spent() > until
     }
 
-    /// Finds the weakness of each new one of `spots`, a few at a time, while the stage lasts.
-    fn measure(&mut self, spots: &[Spot]) -> Result<()> {
+    /// Finds the weakness of each new one of `spots`, a few at a time, `until` that part of the budget is spent.
+    fn measure(&mut self, spots: &[Spot], until: f64) -> Result<()> {
         let mut seen = HashSet::new();
         let new: Vec<&Spot> = spots
             .iter()
@@ -176,13 +218,16 @@ impl Explorer<'_> {
             .collect();
         for batch in new.chunks(LEADERS[0]) {
             // A byte a nanosecond is more than any sampler holds.
-            let found = for_each_cell(batch.to_vec(), |spot| spot.cost, |spot| self.weakness(&spot.case))?;
-            for (&spot, (weakness, trials)) in batch.iter().zip(found) {
+            let found = for_each_cell(batch.to_vec(), |spot| spot.cost, |spot| self.gauge(&spot.case))?;
+            for (&spot, Gauge { weakness, trials, any_met }) in batch.iter().zip(found) {
                 self.known.insert(spot.case.clone(), (spot.clone(), weakness, self.known.len()));
-                self.tried.insert(spot.case.clone());
-                self.trials += trials;
+                if !self.stage.by_twins {
+                    self.tried.insert(spot.case.clone());
+                    self.trials += trials;
+                    self.testable = self.testable.take().or_else(|| any_met.then(|| spot.clone()));
+                }
             }
-            if self.is_over() {
+            if self.is_over(until) {
                 break;
             }
         }
@@ -193,7 +238,7 @@ impl Explorer<'_> {
     fn climb(&mut self, mut here: Spot, mut weakness: f64) -> Result<()> {
         let [first, last] = self.stage.steps;
         let mut step = first;
-        while step >= last && !self.is_over() {
+        while step >= last && !self.is_over(self.stage.until) {
             let mut moves = Vec::new();
             for (axis, &now) in here.coordinates.iter().enumerate() {
                 let is_range = self.space.is_range(axis);
@@ -215,7 +260,7 @@ impl Explorer<'_> {
                 }
             }
             let neighbours = self.settle(moves)?;
-            self.measure(&neighbours)?;
+            self.measure(&neighbours, self.stage.until)?;
             let gain =
                 if self.space.question.is_fixed { 1e-9 } else { 0.2 / (self.stage.size as f64).sqrt() };
             let measured =
@@ -229,31 +274,36 @@ impl Explorer<'_> {
         Ok(())
     }
 
-    /// And the trials that it took.
-    fn weakness(&self, case: &Case) -> Result<(f64, u64)> {
+    fn gauge(&self, case: &Case) -> Result<Gauge> {
         let Space { question, meter, .. } = self.space;
         let mut point = Point::of(question.claim, case)?;
         let allowed = question.allowed(&mut point)?;
+        let without_trials = |weakness| Ok(Gauge { weakness, ..Gauge::default() });
         if allowed < 0.0 {
-            return Ok((f64::INFINITY, 0));
+            return without_trials(f64::INFINITY);
         }
         if question.is_fixed {
-            return Ok((fixed_weakness(question, &mut point)?, 0));
+            return without_trials(fixed_weakness(question, &mut point)?);
         }
-        let plan = Plan::new(&question.query, &point)?;
+        let own = Plan::new(&question.query, &point)?;
         // Without a tilt, a probability that the budget cannot resolve is of no use.
         let resolved =
-            if let Route::Bidiagonal { .. } = plan.route { 0.0 } else { 50.0 * plan.cost / meter.total };
+            if let Route::Bidiagonal { .. } = own.route { 0.0 } else { 50.0 * own.cost / meter.total };
+        let plan = if self.stage.by_twins { own.twin(&question.query, &point)? } else { Some(own) };
+        let Some(plan) = plan else { return without_trials(f64::NEG_INFINITY) };
         let depth = allowed.max(resolved.min(0.5)).ln().max(DEEPEST + 20.0);
-        let most_work = meter.total * self.stage.until / 16.0;
+        let most_work = meter.total * self.stage.until / 32.0;
         let size = self.stage.size.min((most_work / plan.cost) as u64).max(1);
-        let mut rarity = f64::INFINITY;
-        let (mut bench, mut trials) = (Bench::new(&plan, meter), 0);
+        let (mut bench, mut gauge) = (Bench::new(&plan, meter), without_trials(f64::NEG_INFINITY)?);
         for event in question.failure.parts() {
-            let pilot = Pilot::walk(&mut bench, &event, self.key, size, depth, most_work)?;
-            (rarity, trials) = (rarity.min(pilot.rarity()), trials + pilot.trials);
+            // Every cell of a stage draws from the same streams, so that neighbours differ little by chance.
+            let pilot =
+                Pilot::walk(&mut bench, &event, self.key.nth(self.stage.size), size, depth, most_work)?;
+            gauge.weakness = gauge.weakness.max(deviations(depth) - pilot.rarity());
+            gauge.trials += pilot.trials;
+            gauge.any_met |= pilot.any_met;
         }
-        Ok((deviations(depth) - rarity, trials))
+        Ok(gauge)
     }
 }
 

@@ -1,7 +1,7 @@
 //! From a statement to its verdict.
 
 use super::bench::{Key, Meter, for_each_cell};
-use super::explore::{explore, summary, survey};
+use super::explore::{SURVEY, explore, summary, survey};
 use super::point::Point;
 use super::question::Question;
 use super::sequential::{Results, Rules};
@@ -17,6 +17,9 @@ use crate::options::Options;
 const SURE: [f64; 2] = [0.25, 0.1];
 /// The part of the budget that a cell may take to be confirmed, when that cannot confirm the claim.
 const IDLE_PATIENCE: f64 = 0.005;
+
+/// A witness is written as Python only if it has no more lines than this.
+const PRINTED_LINES: usize = 32;
 
 /// One test of one statement.
 pub(super) struct Inquiry<'a> {
@@ -45,7 +48,7 @@ impl<'a> Inquiry<'a> {
         let mut brought = Vec::new();
         for witness in self.options.witnesses.iter().filter(|_| is_sure) {
             let judgement = judge(claim, &statement.relation, &Case::from_witness(claim, witness)?)?;
-            brought.push(remark(&judgement));
+            brought.push(judgement.remark());
             if let Judgement::Refutes(found) = judgement {
                 return Ok(Findings { brought, ..self.refuted_by(&found)? });
             }
@@ -68,7 +71,7 @@ impl<'a> Inquiry<'a> {
                 match self.hunt(std::slice::from_ref(case), "second")? {
                     Some(found) => return Ok(Findings { brought, ..self.refuted_by(&found)? }),
                     None if self.question.is_fixed => Verdict::Refuted,
-                    None if self.meter.is_cut_short() && self.options.monitor.is_stopped() => Verdict::Held,
+                    None if self.options.monitor.is_stopped() => Verdict::Held,
                     None => return Err(self.unstored(cell)),
                 }
             }
@@ -98,7 +101,7 @@ impl<'a> Inquiry<'a> {
         }
         // Where nothing may fail, no cell is weaker than another until one does fail.
         let (spots, explored) = if question.statement.probability.is_none() && !question.is_fixed {
-            let spots = survey(question, &self.meter, key)?.1;
+            let spots = survey(question, &self.meter, key, SURVEY)?.1;
             let explored = summary(question, spots.iter().map(|spot| &spot.case), 0)?;
             (spots, explored)
         } else {
@@ -115,8 +118,12 @@ impl<'a> Inquiry<'a> {
     }
 
     fn refuted_by(&self, found: &Counterexample) -> Result<Findings> {
-        let refutation = Some(Refutation::new(self.question.claim, found)?);
-        Ok(Findings { refutation, ..Findings::new(Verdict::Refuted) })
+        let mut refutation = Refutation::new(self.question.claim, found)?;
+        if refutation.numpy.len() > PRINTED_LINES {
+            refutation.numpy.retain(|line| !line.contains('['));
+            refutation.numpy.push("# the draws are in the JSON report".to_owned());
+        }
+        Ok(Findings { refutation: Some(refutation), ..Findings::new(Verdict::Refuted) })
     }
 
     /// Neither `held` nor `refuted` would be true to their definitions.
@@ -149,7 +156,8 @@ impl<'a> Inquiry<'a> {
             ));
         }
         if reached > 0 && !results.any_tested {
-            remarks.push("no trial met the hypotheses with every value defined".to_owned());
+            let trials: u64 = results.cells.iter().map(|(_, cell)| cell.trials).sum();
+            remarks.push(format!("none of {trials} trials met the hypotheses with every value defined"));
         }
         if results.out_of_reach > 0 {
             let cells = if reached == 1 {
@@ -161,9 +169,4 @@ impl<'a> Inquiry<'a> {
         }
         remarks
     }
-}
-
-fn remark(judgement: &Judgement) -> String {
-    let says = if let Judgement::Refutes(_) = judgement { "refutes" } else { "does not refute" };
-    format!("the case that was given {says} the claim")
 }

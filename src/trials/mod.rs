@@ -9,10 +9,12 @@
 // | a sampler and a tape for one cell | `reading`, `plan` |
 // | one trial, and many | `rounded`, `event`, `draws`, `trial`, `bench`, `moments` |
 // | rare events | `tilt`, `pilot`, `weighted` |
-// | results | `sequential`, `stored`, `inquiry`, `sharpen`, `simulate` |
+// | results | `contest`, `sequential`, `stored`, `inquiry`, `sharpen`, `experiment`, `simulate` |
 mod bench;
+mod contest;
 mod draws;
 mod event;
+mod experiment;
 mod explore;
 mod grid;
 mod inquiry;
@@ -33,7 +35,7 @@ mod trial;
 mod weighted;
 
 pub(crate) use sharpen::sharpen;
-pub use simulate::{Experiment, simulate};
+pub use {experiment::Experiment, simulate::simulate};
 
 use crate::claim::{Claim, Statement};
 use crate::error::Result;

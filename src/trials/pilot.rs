@@ -16,6 +16,9 @@ use crate::sampler::Bidiagonal;
 /// One trial in this many leads the next round.
 const ELITE: usize = 8;
 const MAX_ROUNDS: u64 = 80;
+/// The rounds that settle a proposal once it reaches the event, and how many times larger they are.
+const SETTLING_ROUNDS: u64 = 4;
+const SETTLING_GROWTH: u64 = 4;
 /// The leading trials for each component of a mixture, and the most components.
 const PER_COMPONENT: usize = 16;
 const MAX_COMPONENTS: usize = 16;
@@ -48,6 +51,8 @@ pub(super) struct Pilot<'a> {
     /// The spread of each comparison under the model, which is its unit in a score.
     spreads: Vec<f64>,
     pub trials: u64,
+    /// Whether a trial from the model met all that the event needs met, with every value defined.
+    pub any_met: bool,
     work: f64,
 }
 
@@ -63,15 +68,21 @@ impl<'a> Pilot<'a> {
         most_work: f64,
     ) -> Result<Self> {
         let (samples, spreads) = (Vec::new(), Vec::new());
-        let mut pilot = Self { event, key, size, proposal: None, samples, spreads, trials: 0, work: 0.0 };
+        let mut pilot =
+            Self { event, key, size, proposal: None, samples, spreads, trials: 0, any_met: false, work: 0.0 };
         let groups = groups(bench)?;
         pilot.draw(bench, groups.as_ref())?;
         let Some(groups) = groups else { return Ok(pilot) };
+        // A heavy tail looks ever nearer as it is followed, and an event that cannot happen ever further.
+        let hopeless = (2.0 * pilot.rarity()).max(200.0);
         for _ in 0..MAX_ROUNDS {
             let leaders = pilot.samples.len() / ELITE;
             let is_over = leaders == 0 || pilot.hits() >= leaders || pilot.work > most_work;
-            // If the leaders are no better than the median, nothing points the way.
-            if is_over || pilot.log_mass(leaders) < depth.max(DEEPEST) || pilot.is_flat(leaders) {
+            if is_over
+                || pilot.is_flat(leaders)
+                || pilot.log_mass(leaders) < depth.max(DEEPEST)
+                || pilot.rarity() > hopeless
+            {
                 break;
             }
             pilot.advance(bench, &groups, leaders)?;
@@ -91,11 +102,12 @@ impl<'a> Pilot<'a> {
         let Some(groups) = groups(bench)? else { return Ok(None) };
         let (parts, mut mixtures, mut log_probability) = (event.parts(), Vec::new(), DEEPEST);
         let most_work = most_work / parts.len() as f64;
-        let size = (most_work / (25.0 * (bench.plan.cost + 500.0))).clamp(256.0, 4096.0) as u64;
+        let size = (most_work / (100.0 * (bench.plan.cost + 500.0))).clamp(256.0, 2048.0) as u64;
         for (index, part) in (0..).zip(&parts) {
             let mut pilot = Pilot::walk(bench, part, key.nth(index), size, depth, most_work)?;
-            // Rounds that are led by the event itself settle the proposal.
-            for _ in 0..3 {
+            // Larger rounds, which are led by the event itself, settle the proposal.
+            pilot.size *= SETTLING_GROWTH;
+            for _ in 0..SETTLING_ROUNDS {
                 if pilot.hits() >= PER_COMPONENT {
                     pilot.advance(bench, &groups, pilot.hits())?;
                 }
@@ -133,6 +145,7 @@ impl<'a> Pilot<'a> {
         self.samples.partition_point(|sample| sample.score > 0.0)
     }
 
+    /// Whether the leaders are no better than the median, so that nothing points the way.
     fn is_flat(&self, leaders: usize) -> bool {
         let level = self.samples[leaders - 1].score;
         !level.is_finite() || level == self.samples[self.samples.len() / 2].score
@@ -182,6 +195,8 @@ impl<'a> Pilot<'a> {
         };
         let mut samples = bench.run(self.key.nth(self.trials), self.size, proposal, Vec::new, record)?;
         if self.spreads.is_empty() {
+            let is_met = |(index, x): (usize, &f64)| *x > 0.0 || (index >= event.met.len() && !x.is_nan());
+            self.any_met = samples.iter().any(|sample| sample.excesses.iter().enumerate().all(is_met));
             self.spreads =
                 (0..event.met.len() + event.broken.len()).map(|index| spread(&samples, index)).collect();
         }

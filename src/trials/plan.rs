@@ -6,12 +6,8 @@ use crate::claim::{Claim, Comparison, TermId};
 use crate::error::{Error, Result};
 use crate::eval::{Elementary, Lowering, Shape, Slot, Tape, Test};
 use crate::model::{Noise, Signal};
-use crate::sampler::{Array, Bidiagonal, Cell, Dense, Matrix, Quantity};
+use crate::sampler::{Array, Bidiagonal, Cell, Dense, MAX_DIMENSION, Matrix, Needs, Quantity};
 
-/// The largest `d`.
-pub(super) const MAX_DIMENSION: usize = 1_000_000;
-/// The largest `d` for which a sampler forms a `d` by `d` matrix.
-const MAX_ORDER: usize = 6000;
 /// The bytes that one thread's trials may hold.
 pub(super) const MAX_BYTES: f64 = 1.5 * (1 << 30) as f64;
 /// The nanoseconds that one trial may take, by the estimate of [`Plan::cost`].
@@ -35,7 +31,10 @@ impl<'a> Query<'a> {
 
     fn route(&self, cell: &Cell) -> Route {
         let reads = |wanted: fn(Reading) -> bool| self.readings.iter().any(|&(_, reading)| wanted(reading));
-        let needs_moments = |reading| matches!(reading, Reading::Array(array) if !matches!(array, Array::Theta | Array::ThetaHat | Array::Deviation));
+        let needs_moments = |reading| match reading {
+            Reading::Array(array) => !matches!(array, Array::Theta | Array::ThetaHat | Array::Deviation),
+            _ => matches!(reading, Reading::Quantity(Quantity::TermNorm(_))),
+        };
         if reads(|reading| reading == Reading::Draws) {
             Route::Draws { distorted: false }
         } else if cell.noise == Noise::Gaussian && !reads(needs_moments) {
@@ -88,6 +87,12 @@ impl Plan {
     pub fn new(query: &Query, point: &Point) -> Result<Self> {
         let plan = Self::draft(query, point, None)?;
         plan.excess().map_or(Ok(plan), |excess| Err(point.lowering.error(None, excess)))
+    }
+
+    /// The plan for the same cell with Gaussian noise, if that one can be tilted and this one cannot.
+    pub fn twin(&self, query: &Query, point: &Point) -> Result<Option<Self>> {
+        let route = query.route(&Cell { noise: Noise::Gaussian, ..self.cell });
+        (route != self.route).then(|| Self::draft(query, point, Some(route))).transpose()
     }
 
     /// A plan of any size, on `route` if one is given. Nothing large is allocated.
@@ -184,9 +189,8 @@ impl Plan {
         problems.sum()
     }
 
-    pub fn needs_matrices(&self) -> bool {
-        let is_noisy = |input: &Input<Array>| matches!(input.what, Array::Matrix(_) | Array::P3);
-        self.further_problems() > 0 || self.arrays.iter().any(is_noisy)
+    pub fn needs(&self) -> Needs {
+        Needs::of(self.quantities.iter().map(|input| input.what), self.arrays.iter().map(|input| input.what))
     }
 
     /// Whether the chi-square variables of the bidiagonal model are all that is random.
@@ -198,21 +202,16 @@ impl Plan {
     fn demands(&self) -> (f64, f64) {
         let (d, n, problems) = (self.cell.d as f64, self.cell.n as f64, self.further_problems() as f64);
         let (multiplications, numbers) = self.tape.cost(self.outputs());
-        let (sampling, doubles) = match self.route {
+        let (sampling, bytes) = match self.route {
             Route::Bidiagonal { vectors } => {
                 let solving =
                     1.5 * problems * Bidiagonal::cost(&Cell { signal: Signal::Gaussian, ..self.cell });
-                (Bidiagonal::cost(&self.cell) + solving + f64::from(vectors) * (60.0 + 5.0 * d), 48.0 * d)
-            }
-            Route::Dense if self.needs_matrices() => {
-                let forming = if self.cell.noise == Noise::Gaussian { d.min(n) } else { n } * d * d / 200.0;
-                let solving = problems * (300.0 + d * d * (3.0 + d / 20.0).min(30.0));
-                (Dense::cost(&self.cell).max(forming) + solving, 4.0 * d * d)
+                (Bidiagonal::cost(&self.cell) + solving + f64::from(vectors) * (60.0 + 5.0 * d), 384.0 * d)
             }
             Route::Dense => {
-                (Dense::cost(&self.cell), 200.0 * d + (n * d).min(8e6) + 2.0 * (d * d).min(n * d))
+                Dense::demands(&self.cell, &self.needs()).unwrap_or((f64::INFINITY, f64::INFINITY))
             }
-            Route::Draws { .. } => (8.0 * n * d, n * d),
+            Route::Draws { .. } => (8.0 * n * d, 8.0 * n * d),
         };
         // The steps on parameters alone run once, and are most of a small tape.
         let evaluating = if numbers < 100 {
@@ -220,15 +219,17 @@ impl Plan {
         } else {
             multiplications + 2.0 * numbers as f64
         };
-        (sampling + evaluating, 8.0 * doubles + 24.0 * numbers as f64)
+        (sampling + evaluating, bytes + 24.0 * numbers as f64)
     }
 
     /// The limit that the plan is past, if any.
     pub fn excess(&self) -> Option<String> {
         if self.cell.d > MAX_DIMENSION {
             Some(format!("d is past the limit of {MAX_DIMENSION} for trials"))
-        } else if self.route == Route::Dense && self.needs_matrices() && self.cell.d > MAX_ORDER {
-            Some(format!("d is past the limit of {MAX_ORDER} for trials that form a d by d matrix"))
+        } else if self.route == Route::Dense
+            && let Err(too_large) = Dense::demands(&self.cell, &self.needs())
+        {
+            Some(too_large.to_string())
         } else if self.bytes > MAX_BYTES {
             Some(format!(
                 "one trial would hold more than the limit of {} GiB",

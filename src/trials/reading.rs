@@ -3,7 +3,7 @@
 use crate::claim::{Claim, Function, Operator, Term, TermId};
 use crate::error::Result;
 use crate::eval::{Lowering, Shape};
-use crate::sampler::{Array, Cell, Matrix, Quantity};
+use crate::sampler::{self, Array, Cell, Matrix, Quantity};
 
 /// The samplers' relative error is taken to be this, which is some thousands of units in the last place.
 const TOLERANCE: f64 = 1e-12;
@@ -73,6 +73,9 @@ fn reading(claim: &Claim, id: TermId) -> Option<Reading> {
             (Function::Norm | Function::NormF, &[a]) if is(a, "p_tilde") => Quantity::NormPTilde,
             (Function::Dot, &[a, b]) if are_directions(a, b) => Quantity::Cos,
             (Function::Angle, &[a, b]) if are_directions(a, b) => return Some(Reading::Angle),
+            (Function::Norm, &[a]) if is(a, "P1") => Quantity::TermNorm(sampler::Term::P1),
+            (Function::Norm, &[a]) if is(a, "P2") => Quantity::TermNorm(sampler::Term::P2),
+            (Function::Norm, &[a]) if is(a, "P3") => Quantity::TermNorm(sampler::Term::P3),
             (Function::Norm, &[a]) => Quantity::Norm(matrix(a)?),
             (Function::NormF, &[a]) => Quantity::Frobenius(matrix(a)?),
             (Function::Trace, &[a]) => Quantity::Trace(matrix(a)?),
@@ -138,6 +141,8 @@ impl Scales {
             // Near 1, the cosine feels the error of the angle only to second order.
             Quantity::Cos => Accuracy { relative: 4.0 * f64::EPSILON, ..loose(self.angle.powi(2)) },
             Quantity::P11 | Quantity::NormPTilde | Quantity::Trace(Matrix::P) => loose(self.cross),
+            Quantity::TermNorm(sampler::Term::P1) => self.array(Array::P1),
+            Quantity::TermNorm(sampler::Term::P2) => self.array(Array::P2),
             _ => loose(self.bulk),
         }
     }

@@ -185,7 +185,7 @@ fn integer(low: i64, high: i64, u: f64) -> i64 {
 
 /// A logarithm from 0 to that of 1e30, which spends most of `x` in the first few.
 fn reach(x: f64) -> f64 {
-    4.0 * x + 65.0 * x.powi(6)
+    4.0 * x + (30.0 * std::f64::consts::LN_10 - 4.0) * x.powi(6)
 }
 
 /// A short decimal between the ends, on a scale that suits them.

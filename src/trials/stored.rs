@@ -14,7 +14,7 @@ use crate::search;
 /// The most entries, `n d`, that a witness holds.
 pub(super) const MAX_ENTRIES: f64 = 1e5;
 /// Draws of up to this many entries are shortened.
-const SHORTENED: f64 = 2000.0;
+const SHORTENED: f64 = 500.0;
 /// Failing trials that are judged in one cell before the next is tried.
 const JUDGED: usize = 3;
 

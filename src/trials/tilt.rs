@@ -15,6 +15,8 @@ pub(super) const MAX_GROUPS: usize = 72;
 const SINGLE: [usize; 2] = [14, 4];
 /// The part of a frozen mixture that is the model itself, which keeps every weight below its inverse.
 const DEFENSIVE: f64 = 1.0 / 32.0;
+/// The part of a fitted mixture that its components share equally.
+const FLOOR: f64 = 0.3;
 /// Steps of expectation-maximisation in a fit.
 const STEPS: usize = 5;
 
@@ -113,21 +115,29 @@ impl Mixture {
 
     /// Fits up to `count` components to `samples`, each with the logarithm of its weight.
     pub fn fit(groups: &Groups, samples: &[(&Sums, f64)], count: usize) -> Self {
+        let heaviest = samples.iter().map(|&(_, log_weight)| log_weight).fold(f64::NEG_INFINITY, f64::max);
+        let samples: Vec<(&Sums, f64)> =
+            samples.iter().map(|&(sums, x)| (sums, (x - heaviest).exp())).collect();
+        let mut all = Portion::NONE;
+        samples.iter().for_each(|&(sums, weight)| all.add(&sums[..groups.degrees.len()], weight));
+        let common = all.scales(groups, &vec![1.0; groups.degrees.len()]);
         // The components start at samples that are chosen regardless of weight, and keep a floor under their
         // shares. So a mode that matters little so far is still followed.
-        let seeds = samples.iter().step_by(samples.len().div_ceil(count));
-        let seeded = seeds.map(|&(sums, _)| Component::new(1.0, scales(groups, sums, f64::INFINITY), groups));
-        let mut mixture = Self { groups: groups.clone(), components: seeded.collect() };
-        (0..STEPS).for_each(|_| mixture.refit(samples));
+        let seed = |&(sums, _): &(&Sums, f64)| {
+            let portion = Portion { mass: 1.0, squares: 1.0, totals: *sums };
+            Component::new(1.0, portion.scales(groups, &common), groups)
+        };
+        let components = samples.iter().step_by(samples.len().div_ceil(count)).map(seed).collect();
+        let mut mixture = Self { groups: groups.clone(), components };
+        (0..STEPS).for_each(|_| mixture.refit(&samples, &common));
         mixture
     }
 
-    fn refit(&mut self, samples: &[(&Sums, f64)]) {
-        let heaviest = samples.iter().map(|&(_, log_weight)| log_weight).fold(f64::NEG_INFINITY, f64::max);
-        // For each component: the weight that it takes, the sum of its squares, and the weighted sums.
-        let mut taken = vec![(0.0, 0.0, [0.0; MAX_GROUPS]); self.components.len()];
+    /// One step of expectation-maximisation.
+    fn refit(&mut self, samples: &[(&Sums, f64)], common: &[f64]) {
+        let mut portions = vec![Portion::NONE; self.components.len()];
         let mut ratios = Vec::new();
-        for &(sums, log_weight) in samples {
+        for &(sums, weight) in samples {
             ratios.clear();
             ratios.extend(self.components.iter().map(|each| each.log_ratio(sums)));
             let largest = ratios.iter().copied().fold(f64::NEG_INFINITY, f64::max);
@@ -135,24 +145,20 @@ impl Mixture {
                 .iter_mut()
                 .zip(&self.components)
                 .for_each(|(x, each)| *x = each.share * (*x - largest).exp());
-            let factor = (log_weight - heaviest).exp() / ratios.iter().sum::<f64>();
-            for ((mass, squares, totals), ratio) in taken.iter_mut().zip(&ratios) {
-                let weight = factor * ratio;
-                (*mass, *squares) = (*mass + weight, *squares + weight * weight);
-                totals[..self.groups.degrees.len()]
-                    .iter_mut()
-                    .zip(sums)
-                    .for_each(|(total, x)| *total += weight * x);
-            }
+            let factor = weight / ratios.iter().sum::<f64>();
+            portions
+                .iter_mut()
+                .zip(&ratios)
+                .for_each(|(portion, ratio)| portion.add(&sums[..common.len()], factor * ratio));
         }
-        taken.retain(|&(_, squares, _)| squares > 0.0);
-        let whole: f64 = taken.iter().map(|&(mass, ..)| mass).sum();
-        let component = |&(mass, squares, totals): &(f64, f64, Sums)| {
-            let scales = scales(&self.groups, &totals.map(|total| total / mass), mass * mass / squares);
-            Component::new(0.7 * mass / whole + 0.3 / taken.len() as f64, scales, &self.groups)
+        portions.retain(|portion| portion.squares > 0.0);
+        let whole: f64 = portions.iter().map(|portion| portion.mass).sum();
+        let component = |portion: &Portion| {
+            let share = (1.0 - FLOOR) * portion.mass / whole + FLOOR / portions.len() as f64;
+            Component::new(share, portion.scales(&self.groups, common), &self.groups)
         };
-        if !taken.is_empty() {
-            self.components = taken.iter().map(component).collect();
+        if !portions.is_empty() {
+            self.components = portions.iter().map(component).collect();
         }
     }
 
@@ -188,13 +194,32 @@ impl Mixture {
     }
 }
 
-/// The scales that give the groups these `means`, which come from `effective` samples. Each is shrunk towards
-/// 1 by the part of it that noise would explain, since a needless tilt only spreads the weights.
-fn scales(groups: &Groups, means: &Sums, effective: f64) -> Vec<f64> {
-    let scale = |(&degrees, &mean): (&f64, &f64)| {
-        let scale = (mean / degrees).clamp(1e-200, 1e200);
-        let kept = 1.0 - 1.0 / (effective.max(8.0) * divergence(scale, degrees));
-        if degrees > 0.0 && kept > 0.0 { scale.powf(kept) } else { 1.0 }
-    };
-    groups.degrees.iter().zip(means).map(scale).collect()
+/// Weighted samples: their weight, the sum of its squares, and their weighted sums.
+#[derive(Clone)]
+struct Portion {
+    mass: f64,
+    squares: f64,
+    totals: Sums,
+}
+
+impl Portion {
+    const NONE: Self = Self { mass: 0.0, squares: 0.0, totals: [0.0; MAX_GROUPS] };
+
+    fn add(&mut self, sums: &[f64], weight: f64) {
+        self.mass += weight;
+        self.squares += weight * weight;
+        self.totals.iter_mut().zip(sums).for_each(|(total, x)| *total += weight * x);
+    }
+
+    /// The scales that give each group its mean in the samples. Each is shrunk towards that of `prior` by the
+    /// part that noise would explain, since a needless tilt only spreads the weights.
+    fn scales(&self, groups: &Groups, prior: &[f64]) -> Vec<f64> {
+        let effective = (self.mass * self.mass / self.squares).max(8.0);
+        let scale = |((&degrees, &total), &prior): ((&f64, &f64), &f64)| {
+            let change = (total / self.mass / degrees).clamp(1e-150, 1e150) / prior;
+            let kept = 1.0 - 1.0 / (effective * divergence(change, degrees));
+            if degrees > 0.0 && kept > 0.0 { prior * change.powf(kept) } else { prior }
+        };
+        groups.degrees.iter().zip(&self.totals).zip(prior).map(scale).collect()
+    }
 }

@@ -77,7 +77,7 @@ impl<'a> Runner<'a> {
                     (vectors.then(|| Vectors::new(cell)), vec![[0.0; LANES]; wanted.len()]);
                 Sampler::Bidiagonal { sampler: Box::new(sampler), vectors, wanted, measured }
             }),
-            Route::Dense => Dense::new(cell, plan.needs_matrices())
+            Route::Dense => Dense::new(cell, &plan.needs())
                 .map(|sampler| Sampler::Dense { sampler: Box::new(sampler), scratch: Vec::new() }),
             Route::Draws { distorted } => Ok(Sampler::Draws(Draws::new(cell, distorted))),
         };

@@ -10,18 +10,14 @@ mod means;
 mod rate;
 
 use nalgebra::DMatrix;
-use proptest::test_runner::Config;
 use spikecheck::kernel::Stream;
 use spikecheck::model::{Direction, Noise, Signal, SpikedModel, sample_covariance};
 use statrs::distribution::{Binomial, DiscreteCDF};
 
+use crate::common::scaled;
+
 /// The false-alarm rate of each test.
 const ALPHA: f64 = 1e-9;
-
-/// `usual`, times what `PROPTEST_CASES` adds to proptest's 256 cases.
-fn scaled(usual: usize) -> usize {
-    usual.max(usual * Config::default().cases as usize / 256)
-}
 
 /// The twelve pairs of laws.
 fn laws() -> impl Iterator<Item = (Noise, Signal)> {

@@ -6,6 +6,8 @@ use std::sync::{Arc, LazyLock};
 use crate::claim::{Claim, parse_claims};
 use crate::error::Source;
 
+pub(crate) const FACTS_TEXT: &str = include_str!("facts.claims");
+
 /// The names that the facts of the spiked setting share. theta_hat = c theta + s U2 z, for a unit vector z.
 /// At s = 0 the eigenvector that defines z is at a tie, and any unit vector will do.
 const SPIKED: &str = "use spiked
@@ -15,7 +17,7 @@ let y = U2' * theta_hat; let z = align(eigvec(outer(y, y), 1), y)
 let b = dot(z, p_tilde); let q = dot(z, P22 * z)";
 
 static FACTS: LazyLock<Vec<Arc<Claim>>> = LazyLock::new(|| {
-    let source = Source::new("facts", &include_str!("facts.claims").replace("use spiked", SPIKED));
+    let source = Source::new("facts", &FACTS_TEXT.replace("use spiked", SPIKED));
     parse_claims(&source, "", &BTreeMap::new(), &[]).expect("the facts are well formed")
 });
 

@@ -16,6 +16,8 @@ use std::collections::BTreeSet;
 pub(crate) use algebra::{Algebra, Array, Atom, Traits, Value, Word, is_one};
 pub use certificate::Certificate;
 pub(crate) use certificate::{Line, Premise};
+#[cfg(feature = "cli")]
+pub(crate) use facts::FACTS_TEXT;
 pub(crate) use facts::fact;
 pub use facts::facts;
 pub(crate) use polynomial::{AtomId, Bound, Polynomial, Sign};

@@ -1,0 +1,264 @@
+//! The sequential test of one cell.
+//!
+//! The cell's `alpha` is shared equally by the lower and the upper bound. Plain trials are looked at on a fixed
+//! schedule, and look `j` from 0 takes the part `1 / ((j + 1) (j + 2))`. Where there can be weighted trials, they
+//! take half of the lower bound's share, and may be looked at whenever.
+
+use super::bench::{Bench, Key};
+use super::event::{Counts, Truth};
+use super::plan::{Plan, Route};
+use super::point::Point;
+use super::question::Question;
+use super::sequential::Rules;
+use super::trial::Trial;
+use super::weighted::Importance;
+use crate::certify::Case;
+use crate::certify::confidence::{binomial_lower, binomial_upper};
+use crate::claim::Verdict;
+use crate::error::Result;
+use crate::findings::TestedCell;
+
+/// Each look has this many times the trials of the last.
+const GROWTH: f64 = 1.5;
+/// A cell that plain trials would take more than this many to decide is tried by importance sampling.
+const MANY_TRIALS: f64 = 3e5;
+/// A pilot gives up on an event whose logarithm is this far below that of the allowed probability.
+const FAR_BELOW: f64 = 50.0;
+/// About the trials that such a pilot takes.
+const PILOT_TRIALS: f64 = 3e4;
+
+#[derive(Clone, Copy)]
+pub(super) enum Step {
+    Plain(u64),
+    Aim,
+    Weighted(u64),
+}
+
+/// The test of one cell.
+pub(super) struct Contest {
+    case: Case,
+    key: Key,
+    alpha: f64,
+    allowed: f64,
+    cost: f64,
+    pub bytes: f64,
+    pub work: f64,
+    looks: i32,
+    counts: Counts,
+    lower: f64,
+    upper: f64,
+    rare: Rare,
+    /// Whether weighted trials can reach every way of failing, so that their estimate is worth giving.
+    trusts_weights: bool,
+}
+
+enum Rare {
+    Unavailable,
+    Untried,
+    OutOfReach,
+    Aimed(Box<Importance>),
+}
+
+/// The work that one cell may have, for each purpose.
+pub(super) struct Outlook {
+    pub refuting: f64,
+    pub confirming: f64,
+    /// Waiting for a first failure.
+    pub speculating: f64,
+    /// Waiting for a first trial that meets the hypotheses.
+    pub seeking: f64,
+    /// The pilot of importance sampling.
+    pub aiming: f64,
+}
+
+impl Contest {
+    pub fn new(rules: &Rules, case: Case, alpha: f64) -> Result<Self> {
+        let question = rules.question;
+        let mut point = Point::of(question.claim, &case)?;
+        let mut contest = Self {
+            case,
+            key: rules.key.with(&point.at()?.to_string()),
+            alpha,
+            allowed: question.allowed(&mut point)?,
+            cost: 0.0,
+            bytes: 0.0,
+            work: 0.0,
+            looks: 0,
+            counts: Counts::default(),
+            lower: 0.0,
+            upper: 1.0,
+            rare: Rare::Unavailable,
+            trusts_weights: false,
+        };
+        if question.is_fixed {
+            let truth = question.decide(&mut point)?;
+            (contest.lower, contest.upper) =
+                (f64::from(truth == Truth::False), f64::from(truth != Truth::True));
+            (contest.looks, contest.counts.tested) = (1, u64::from(truth != Truth::Undefined));
+            return Ok(contest);
+        }
+        let plan = Plan::new(&question.query, &point)?;
+        if matches!(plan.route, Route::Bidiagonal { .. }) && question.statement.probability.is_some() {
+            contest.rare = Rare::Untried;
+        }
+        Ok(Self {
+            cost: plan.cost,
+            bytes: plan.bytes,
+            trusts_weights: plan.is_invariant_gaussian(),
+            ..contest
+        })
+    }
+
+    /// The margins cover the rounding of `allowed`.
+    pub fn verdict(&self) -> Verdict {
+        if self.lower > self.allowed + 1e-12 * self.allowed.abs() && self.looks > 0 {
+            Verdict::Refuted
+        } else if self.upper <= self.allowed * (1.0 - 1e-12) {
+            Verdict::Confirmed
+        } else {
+            Verdict::Held
+        }
+    }
+
+    pub fn is_begun(&self) -> bool {
+        self.looks > 0
+    }
+
+    /// Whether some trial met the hypotheses with every value defined.
+    pub fn is_tested(&self) -> bool {
+        self.counts.tested > 0 || self.importance().is_some_and(|importance| importance.counts().tested > 0)
+    }
+
+    pub fn is_out_of_reach(&self) -> bool {
+        matches!(self.rare, Rare::OutOfReach)
+    }
+
+    fn importance(&self) -> Option<&Importance> {
+        if let Rare::Aimed(importance) = &self.rare { Some(importance) } else { None }
+    }
+
+    /// What cells are ranked by.
+    pub fn weakness(&self) -> (bool, bool, bool, f64, f64) {
+        let plain = self.counts.hits as f64 / self.counts.trials.max(1) as f64;
+        let estimate =
+            self.importance().and_then(Importance::estimate).map_or(plain, |weighted| weighted.estimate);
+        let (verdict, allowed) = (self.verdict(), self.allowed.max(f64::MIN_POSITIVE));
+        (
+            verdict == Verdict::Refuted,
+            self.is_tested(),
+            verdict == Verdict::Held,
+            estimate / allowed,
+            self.upper / allowed,
+        )
+    }
+
+    /// The next step that is worth its work, and that work.
+    pub fn next(&self, outlook: &Outlook) -> Option<(Step, f64)> {
+        if self.cost == 0.0 {
+            return None;
+        }
+        let first = (2e5 / self.cost).clamp(1.0, 256.0).floor();
+        let count =
+            ((first * GROWTH.powi(self.looks)).ceil() as u64).saturating_sub(self.counts.trials).max(1);
+        let plain = Some((Step::Plain(count), count as f64 * self.cost));
+        if self.looks == 0 || self.work < outlook.seeking {
+            return plain;
+        }
+        if self.verdict() != Verdict::Held {
+            return None;
+        }
+        let Counts { trials, hits, doubtful, .. } = self.counts;
+        let (trials, hits, suspects) = (trials as f64, hits as f64, (hits + doubtful) as f64);
+        let is_rare = trials >= 100.0 && hits < 0.02 * trials && self.allowed < 0.02;
+        let needed = self.trials_to_decide(hits / trials);
+        match &self.rare {
+            Rare::Untried if is_rare && (needed > MANY_TRIALS || needed * self.cost > outlook.confirming) => {
+                return Some((Step::Aim, outlook.aiming.min(PILOT_TRIALS * (self.cost + 500.0))));
+            }
+            Rare::Aimed(importance) => {
+                if let Some(step) = self.next_weighted(importance, outlook) {
+                    return Some(step);
+                }
+            }
+            _ => {}
+        }
+        // The rates that are still plausible, and most favour each verdict.
+        let [least, most] =
+            [suspects - 2.0 * suspects.sqrt(), hits + 2.0 * hits.sqrt() + 2.0].map(|k| k / trials);
+        let work = |rate: f64| (self.trials_to_decide(rate.clamp(0.0, 1.0)) - trials) * self.cost;
+        let may_confirm = least < self.allowed && work(least) <= outlook.confirming;
+        let may_refute = most > self.allowed && work(most) <= outlook.refuting;
+        let is_tilted = self.trusts_weights && matches!(self.rare, Rare::Aimed(_) | Rare::OutOfReach);
+        let has_hope = trials < 1e4 || (!is_tilted && (hits > 0.0 || self.work < outlook.speculating));
+        plain.filter(|_| may_confirm || (may_refute && has_hope))
+    }
+
+    /// About how many plain trials tell a failure `rate` from the allowed one.
+    fn trials_to_decide(&self, rate: f64) -> f64 {
+        let term = |p: f64, log_ratio: f64| if p > 0.0 { p * log_ratio } else { 0.0 };
+        let divergence = term(rate, (rate / self.allowed).ln())
+            + term(1.0 - rate, (-rate).ln_1p() - (-self.allowed).ln_1p());
+        -self.look_alpha().ln() / divergence.abs()
+    }
+
+    fn next_weighted(&self, importance: &Importance, outlook: &Outlook) -> Option<(Step, f64)> {
+        let (drawn, cost) = (importance.counts().trials, self.cost + importance.cost());
+        let count = (drawn / 2).max((outlook.aiming / cost).clamp(256.0, 4096.0) as u64);
+        let is_worthwhile = importance.estimate().map_or(drawn == 0, |weighted| {
+            let gap = (weighted.estimate + 3.0 * weighted.se - self.allowed) / weighted.se;
+            let needed = 2.0 * (200.0 / self.alpha).ln() * drawn as f64 / (gap * gap);
+            (gap > 0.0 && needed * cost <= outlook.refuting) || (weighted.effective < 400.0 && drawn < 50_000)
+        });
+        is_worthwhile.then_some((Step::Weighted(count), count as f64 * cost))
+    }
+
+    fn look_alpha(&self) -> f64 {
+        self.alpha / 2.0 / f64::from((self.looks + 1) * (self.looks + 2))
+    }
+
+    pub fn take(&mut self, rules: &Rules, step: Step, work: f64) -> Result<()> {
+        let Question { claim, query, failure, .. } = rules.question;
+        let plan = Plan::new(query, &Point::of(claim, &self.case)?)?;
+        let mut bench = Bench::new(&plan, rules.meter);
+        self.work += work;
+        match (step, &mut self.rare) {
+            (Step::Plain(count), rare) => {
+                let record = |counts: &mut Counts, trial: &Trial| _ = failure.count(trial, counts);
+                let counts =
+                    bench.run(self.key.nth(self.looks as u64), count, None, Counts::default, record)?;
+                if counts.trials == 0 {
+                    return Ok(());
+                }
+                let share = if matches!(rare, Rare::Unavailable) { 1.0 } else { 0.5 };
+                self.counts.add(counts);
+                let (Counts { trials, hits, doubtful, .. }, alpha) = (self.counts, self.look_alpha());
+                self.lower = self.lower.max(binomial_lower(hits, trials, share * alpha));
+                self.upper = self.upper.min(binomial_upper(hits + doubtful, trials, alpha));
+                self.looks += 1;
+            }
+            (Step::Weighted(count), Rare::Aimed(importance)) => {
+                let key = self.key.with("weighted").nth(importance.counts().trials);
+                importance.draw(&mut bench, failure, key, count)?;
+                self.lower = self.lower.max(importance.lower(self.alpha / 4.0));
+            }
+            (_, rare) => {
+                let (key, depth) = (self.key.with("pilot"), self.allowed.ln() - FAR_BELOW);
+                let importance = Importance::aim(&mut bench, failure, key, depth, 4.0 * work)?;
+                *rare = importance.map_or(Rare::OutOfReach, |importance| Rare::Aimed(Box::new(importance)));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn finish(self, rules: &Rules) -> Result<(Case, TestedCell)> {
+        let Counts { trials, hits: failures, doubtful, unmet, .. } = self.counts;
+        let (verdict, at) = (self.verdict(), Point::of(rules.question.claim, &self.case)?.at()?);
+        let weighted = self.importance().and_then(Importance::estimate);
+        let weighted = weighted.filter(|_| self.trusts_weights || verdict == Verdict::Refuted);
+        let Self { case, lower, upper, allowed, .. } = self;
+        Ok((
+            case,
+            TestedCell { at, verdict, trials, failures, doubtful, unmet, lower, upper, allowed, weighted },
+        ))
+    }
+}

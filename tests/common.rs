@@ -1,0 +1,41 @@
+//! Short ways to read and check claims.
+
+use spikecheck::{Claim, Options, Outcome, Report, Verdict};
+
+/// The last claim of `text`.
+pub fn claim(text: &str) -> Claim {
+    spikecheck::parse(text).unwrap().pop().unwrap()
+}
+
+pub fn check(text: &str) -> Outcome {
+    spikecheck::check(&claim(text), &Options::default()).unwrap()
+}
+
+pub fn verdict(text: &str) -> Verdict {
+    check(text).findings.verdict
+}
+
+/// The claims of a file under `tests/data`.
+pub fn data(file: &str) -> Vec<Claim> {
+    spikecheck::load(format!("{}/tests/data/{file}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
+
+pub fn named<'a>(claims: &'a [Claim], name: &str) -> &'a Claim {
+    claims.iter().find(|claim| claim.name() == name).unwrap_or_else(|| panic!("no claim is called {name}"))
+}
+
+pub fn seeded(seed: u64) -> Options {
+    Options { seed, ..Options::default() }
+}
+
+/// The JSON report of one outcome.
+pub fn report(outcome: Outcome) -> serde_json::Value {
+    let mut report = Report::new(&Options::default());
+    report.claims.push(outcome);
+    serde_json::to_value(report).unwrap()
+}
+
+/// `usual`, times what `PROPTEST_CASES` adds to proptest's 256 cases.
+pub fn scaled(usual: usize) -> usize {
+    usual.max(usual * proptest::test_runner::Config::default().cases as usize / 256)
+}
