@@ -70,6 +70,15 @@ fn contradictory_hypotheses_prove_nothing() {
 }
 
 #[test]
+fn a_proof_over_endless_ranges_finds_small_draws() {
+    let outcome = check(
+        "use sample; for d in 2..inf; for n in d+1..inf; for nu in (0, inf); given rate <= 1/16
+         show norm(p_tilde) <= norm(P)",
+    );
+    assert_eq!(outcome.proof.unwrap().case.unwrap().0["n"], "3");
+}
+
+#[test]
 fn probabilities_combine_by_the_union_bound() {
     let both = |probability: &str| {
         check(&format!(

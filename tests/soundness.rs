@@ -49,6 +49,8 @@ fn the_usual_traps_are_not_derived() {
         "for A, B in psd(2); show A * B + B * A >= 0",
         "for Q in orth(3, 2); show Q * Q' == eye(3)",
         "for Q in orth(3, 2); for x in vec(3); show norm(Q' * x) == norm(x)",
+        "for x in vec(3); given norm(x) > 0; show complement(x) * complement(x)' + outer(x, x) == eye(3)",
+        "for u, v in unit(3); show norm(complement(u)' * v) == 0",
         // The default range only bounds the search.
         "use spiked; step err >= 0; show d <= 12",
         // A cited claim keeps its domains, hypotheses and constants.

@@ -26,6 +26,13 @@ pub(crate) enum Judgement {
     Undecided,
 }
 
+impl Judgement {
+    /// The case, if it is admissible and no counterexample.
+    pub fn unrefuted(self) -> Option<Admissible> {
+        if let Self::Holds(case) | Self::TooClose(case) = self { Some(case) } else { None }
+    }
+}
+
 /// A case that is certainly in the domains and meets the hypotheses, with every needed value defined.
 #[derive(Clone, Debug)]
 pub(crate) struct Admissible(Case);

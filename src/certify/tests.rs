@@ -1,4 +1,4 @@
-//! Enclosures are tested at absurdly low precision, where a slip in a bound shows.
+//! Every function in every arithmetic. Enclosures are tested at absurdly low precision, where a slip in a bound shows.
 
 use std::cmp::Ordering;
 
@@ -8,7 +8,7 @@ use proptest::test_runner::RngSeed;
 use super::*;
 use crate::claim::{Claim, parse_expression};
 use crate::decimal::{self, Rational};
-use crate::eval::{Arithmetic, Fault, Float, Lowering, Machine, Real, Wide};
+use crate::eval::{Adjoint, Arithmetic, Fault, Float, Lowering, Machine, Op, Slot, Wide};
 
 /// Every built-in function and operator, on the variables of [`setting`].
 const EXPRESSIONS: &[&str] = &[
@@ -37,12 +37,13 @@ fn setting(d: usize) -> Claim {
     crate::parse(&format!("const d = {d}; {domains}; show 0 <= 1")).unwrap().remove(0)
 }
 
-fn evaluate<A: Arithmetic>(
+/// A machine that has computed `text`, its inputs, and the slots of the value and of the sum of its cubes.
+fn computed<A: Arithmetic>(
     math: A,
     d: usize,
     text: &str,
     numerators: &[i32],
-) -> Result<Vec<A::Number>, Fault> {
+) -> (Machine<A>, Vec<Slot>, [Slot; 2]) {
     let mut claim = setting(d);
     let term = parse_expression(&mut claim.graph, &claim.names, "test", text).unwrap();
     let mut lowering = Lowering::new(&claim);
@@ -52,15 +53,34 @@ fn evaluate<A: Arithmetic>(
         inputs.push(lowering.tape.input(shape));
         lowering.read(index, inputs[index]);
     }
-    let slot = lowering.term(term).unwrap();
+    let value = lowering.term(term).unwrap();
+    let tape = &mut lowering.tape;
+    let squares = tape.multiply(value, value);
+    let cubes = tape.multiply(squares, value);
+    let outputs = [value, tape.reduce(Op::Sum, cubes)];
     let numbers: Vec<_> =
         numerators.iter().map(|&top| math.number(&(Rational::from(top) / Rational::from(70)))).collect();
-    let mut machine = Machine::new(math, &lowering.tape, [slot]).unwrap();
-    for (input, numbers) in inputs.into_iter().zip(numbers.chunks(16)) {
+    let mut machine = Machine::differentiable(math, tape, outputs).unwrap();
+    for (&input, numbers) in inputs.iter().zip(numbers.chunks(16)) {
         machine.input(input).iter_mut().zip(numbers).for_each(|(input, number)| input.clone_from(number));
     }
     machine.run();
-    machine.value(slot).map(<[_]>::to_vec)
+    (machine, inputs, outputs)
+}
+
+fn evaluate<A: Arithmetic>(
+    math: A,
+    d: usize,
+    text: &str,
+    numerators: &[i32],
+) -> Result<Vec<A::Number>, Fault> {
+    let (machine, _, [value, _]) = computed(math, d, text, numerators);
+    machine.value(value).map(<[_]>::to_vec)
+}
+
+/// Entries at which no function has a tie or a kink.
+fn generic_numerators() -> Vec<i32> {
+    (0..96).map(|k| (k * k * 37 + k * 11 + 23) % 281 - 140).collect()
 }
 
 fn numerators() -> impl Strategy<Value = Vec<i32>> {
@@ -95,7 +115,7 @@ proptest! {
 
 #[test]
 fn the_three_arithmetics_agree() {
-    let numerators: Vec<i32> = (0..96).map(|k| (k * k * 37 + k * 11 + 23) % 281 - 140).collect();
+    let numerators = generic_numerators();
     for (d, text) in [2, 3, 4].into_iter().flat_map(|d| EXPRESSIONS.iter().map(move |text| (d, text))) {
         let enclosures = evaluate(Rigorous { bits: 256 }, d, text, &numerators).unwrap();
         let narrow = evaluate(Float::<f64>::default(), d, text, &numerators).unwrap();
@@ -104,11 +124,41 @@ fn the_three_arithmetics_agree() {
         let digits = if text.contains("sqrtm(outer") { [30, 6, 13] } else { [60, 10, 25] };
         for (index, enclosure) in enclosures.iter().enumerate() {
             let [low, high] = enclosure.ends().unwrap();
-            let values = [high, narrow[index].to_rational().unwrap(), wide[index].to_rational().unwrap()];
+            let exact = |x: f64| Rational::try_from(x).unwrap();
+            let values = [high, exact(narrow[index]), exact(wide[index].0) + exact(wide[index].1)];
             for (value, digits) in values.into_iter().zip(digits) {
                 let error = decimal::to_f64(&(value - &low)).abs() / (1.0 + decimal::to_f64(&low).abs());
                 assert!(error < 10f64.powi(-digits), "{text}, entry {index} at d = {d}: off by {error:e}");
             }
+        }
+    }
+}
+
+#[test]
+fn gradients_match_central_differences() {
+    const STEP: f64 = 1e-6;
+    for text in EXPRESSIONS.iter().filter(|text| !text.contains("sqrtm(outer")) {
+        let (mut machine, inputs, [_, total]) =
+            computed(Float::<f64>::default(), 3, text, &generic_numerators());
+        let mut adjoint = Adjoint::new();
+        adjoint.run(&machine, [(total, 1.0)]);
+        for input in inputs {
+            // The direction is symmetric, as the entries of a symmetric matrix must stay.
+            let direction = |index: usize| ((index / 3 + 1) * (index % 3 + 1)) as f64 - 2.5;
+            let slopes = adjoint.by(&machine, input).iter().enumerate();
+            let slope: f64 = slopes.map(|(index, slope)| slope * direction(index)).sum();
+            let [ahead, behind, here] = [STEP, -2.0 * STEP, STEP].map(|step| {
+                machine
+                    .input(input)
+                    .iter_mut()
+                    .enumerate()
+                    .for_each(|(index, x)| *x += step * direction(index));
+                machine.run();
+                *machine.scalar(total).unwrap()
+            });
+            let difference = (ahead - behind) / (2.0 * STEP);
+            let scale = 1.0 + here.abs() + slope.abs();
+            assert!((slope - difference).abs() < 1e-6 * scale, "{text}: {slope}, not {difference}");
         }
     }
 }

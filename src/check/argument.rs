@@ -6,12 +6,17 @@ use std::time::{Duration, Instant};
 use super::{Derivation, Step, test};
 use crate::certify::proof::{Certificate, Event, Premise, Proof};
 use crate::certify::{Admissible, Judgement, judge};
-use crate::claim::{Claim, Statement, Verdict};
+use crate::claim::{Claim, Setting, Statement, Verdict};
 use crate::error::Result;
 use crate::findings::Findings;
 use crate::options::Options;
 use crate::prove::{self, Allowance};
-use crate::search;
+use crate::{search, trials};
+
+/// The share of the budget for a step that follows from tested ones, where any other test has 1.
+const FOLLOWING: f64 = 0.25;
+/// Tests with more shares than this get more than one default budget in all.
+const MOST_SHARES: f64 = 8.0;
 
 /// `claim` and all that it cites, each after those that it cites itself.
 pub(super) fn with_cited(claim: &Claim) -> Vec<&Claim> {
@@ -26,14 +31,14 @@ pub(super) fn with_cited(claim: &Claim) -> Vec<&Claim> {
     claims
 }
 
-/// Checks each statement of each of `claims`, which share the time and the error rate of `options`.
+/// Checks each statement of each of `claims`, which share the budget and the error rate of `options`.
 pub(super) fn check_all(claims: &[&Claim], options: &Options) -> Result<Vec<Vec<Step>>> {
     let statements = || claims.iter().flat_map(|claim| claim.statements());
     let statistical = statements().filter(|statement| statement.probability.is_some()).count();
     let options = &Options { alpha: options.alpha / statistical.max(1) as f64, ..options.clone() };
     let clock = Clock { options, start: Instant::now() };
 
-    // Every derivation comes first, so that the tests know among how many to share the time.
+    // Every derivation comes first, so that the tests know among how many to share the budget.
     let mut is_proved = HashMap::new();
     let mut derived = Vec::new();
     for claim in claims {
@@ -41,16 +46,19 @@ pub(super) fn check_all(claims: &[&Claim], options: &Options) -> Result<Vec<Vec<
         is_proved.insert(claim.name(), has_case(derivations.last().and_then(Option::as_ref)));
         derived.push(derivations);
     }
-    let mut tests_left = derived.iter().flatten().filter(|derivation| !has_case(derivation.as_ref())).count();
+    let mut shares_left: f64 = derived.iter().flat_map(|derivations| shares(derivations)).sum();
+    let divisor = shares_left.clamp(1.0, MOST_SHARES);
     let mut checked: Vec<Vec<Step>> = Vec::new();
     for (&claim, derivations) in claims.iter().zip(derived) {
         let is_main = checked.len() + 1 == claims.len();
+        let shares: Vec<f64> = shares(&derivations).collect();
         let mut steps: Vec<Step> = Vec::new();
-        for (statement, mut proof) in claim.statements().zip(derivations) {
+        for ((statement, mut proof), share) in claim.statements().zip(derivations).zip(shares) {
             let has_case = has_case(proof.as_ref());
             let witnesses = if is_main { options.witnesses.clone() } else { Vec::new() };
-            let options = Options { witnesses, ..clock.share(tests_left) };
-            tests_left -= usize::from(!has_case);
+            let effort = options.effort * share.max(FOLLOWING) / divisor;
+            let options = Options { witnesses, effort, ..clock.part(share / shares_left.max(FOLLOWING)) };
+            shares_left -= share;
             // A case that the user brought is owed an answer, even if the conclusion is proved.
             let is_asked = !options.witnesses.is_empty() && steps.len() == claim.steps.len();
             let mut findings = match has_case && !is_asked {
@@ -69,6 +77,15 @@ pub(super) fn check_all(claims: &[&Claim], options: &Options) -> Result<Vec<Vec<
     Ok(checked)
 }
 
+/// Each statement's share of the budget for tests.
+fn shares(derivations: &[Option<Derivation>]) -> impl Iterator<Item = f64> {
+    derivations.iter().zip(1..).map(|(derivation, number)| match derivation {
+        _ if has_case(derivation.as_ref()) => 0.0,
+        Some(_) if number < derivations.len() => FOLLOWING,
+        _ => 1.0,
+    })
+}
+
 fn has_case(derivation: Option<&Derivation>) -> bool {
     derivation.is_some_and(|derivation| derivation.case.is_some())
 }
@@ -80,9 +97,9 @@ struct Clock<'a> {
 }
 
 impl Clock<'_> {
-    /// Options with one of that many equal `parts` of the time that is left.
-    fn share(&self, parts: usize) -> Options {
-        let share = |time: Duration| time.saturating_sub(self.start.elapsed()).div_f64(parts.max(1) as f64);
+    /// Options with that `part` of the time that is left.
+    fn part(&self, part: f64) -> Options {
+        let share = |time: Duration| time.saturating_sub(self.start.elapsed()).mul_f64(part);
         Options { time: self.options.time.map(share), witnesses: Vec::new(), ..self.options.clone() }
     }
 
@@ -113,7 +130,7 @@ fn derive_all(
             found = prove::derive(claim, &proofs, &unproved, &allowance).or(found);
         }
         let is_firm = found.as_ref().is_some_and(is_firm) && is_informative(claim, statement);
-        let case = if is_firm { cases.admissible(claim, statement, &clock.share(4))? } else { None };
+        let case = if is_firm { cases.admissible(claim, statement, &clock.part(0.25))? } else { None };
         let case = case.map(|case| case.case().to_witness(claim)).transpose()?;
         unproved.extend(case.is_none().then_some(Event::Step(proofs.len())));
         let (certificate, proof) = found.unzip();
@@ -146,18 +163,17 @@ impl Cases {
         statement: &Statement,
         options: &Options,
     ) -> Result<Option<Admissible>> {
-        let fitting = |case: &Admissible| -> Result<_> {
-            Ok(match judge(claim, &statement.relation, case.case())? {
-                Judgement::Holds(case) | Judgement::TooClose(case) => Some(case),
-                _ => None,
-            })
-        };
+        let fitting =
+            |case: &Admissible| judge(claim, &statement.relation, case.case()).map(Judgement::unrefuted);
         match self {
             Self::NotFound => return Ok(None),
             Self::Found(known) if let Some(case) = fitting(known)? => return Ok(Some(case)),
             _ => {}
         }
-        let found = search::admissible(claim, &statement.relation, options)?;
+        let found = match claim.setting {
+            Some(Setting::Sample) => trials::admissible(claim, statement, options)?,
+            _ => search::admissible(claim, &statement.relation, options)?,
+        };
         *self = found.clone().map_or(Self::NotFound, Self::Found);
         found.map_or(Ok(None), |case| fitting(&case))
     }

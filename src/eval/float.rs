@@ -22,7 +22,6 @@ pub(crate) trait Real: Approximate + Copy + AddAssign + Send + Sync {
     fn from_rational(value: &Rational) -> Self;
     fn to_f64(self) -> f64;
     /// `None` unless finite.
-    fn to_rational(self) -> Option<Rational>;
     fn exp(self) -> Self;
     fn ln(self) -> Self;
     fn sin(self) -> Self;
@@ -71,10 +70,6 @@ impl Real for f64 {
 
     fn to_f64(self) -> f64 {
         self
-    }
-
-    fn to_rational(self) -> Option<Rational> {
-        self.try_into().ok()
     }
 
     fn exp(self) -> Self {

@@ -35,10 +35,6 @@ impl Real for Wide {
         self.0 + self.1
     }
 
-    fn to_rational(self) -> Option<Rational> {
-        Some(Rational::try_from(self.0).ok()? + Rational::try_from(self.1).ok()?)
-    }
-
     fn exp(self) -> Self {
         self.exp()
     }

@@ -2,6 +2,7 @@
 
 mod arrays;
 mod cites;
+mod clear;
 mod ledger;
 mod products;
 mod refute;
@@ -18,8 +19,8 @@ use session::Session;
 use crate::certify::proof::{self, Bound, Certificate, Event, Line, Premise, Proof, Theory, Value};
 use crate::claim::{Claim, Setting, Statement, Term, TermId};
 
-/// The work allowed to a claim with no steps and no cited claims: about 30 ms.
-const QUICK: usize = 2_500_000;
+/// The work allowed to a claim with no steps and no cited claims: about 70 ms.
+const QUICK: usize = 6_000_000;
 /// The work allowed to each statement of a proof: about a third of a second.
 const THOROUGH: usize = 30_000_000;
 /// How many of the events that a derivation used are left out in turn, if they fail too often together.

@@ -8,7 +8,6 @@ use super::session::Session;
 use super::squares;
 use crate::certify::proof::{Atom, AtomId, Bound, Polynomial, Sign};
 use crate::claim::Function;
-use crate::decimal::Rational;
 
 /// How hard to try. Each level tries all that those before it do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -160,8 +159,7 @@ impl Session<'_> {
             let others =
                 self.scope.known.iter().rev().copied().filter(|line| !focus.contains(line)).filter(is_within);
             let lines: Vec<LineId> = focus.iter().copied().chain(others).collect();
-            let cleared =
-                if effort == Effort::Linear { lines.clone() } else { self.without_reciprocals(&lines) };
+            let cleared = if effort == Effort::Linear { lines.clone() } else { self.cleared(&lines) };
             let views = if cleared == lines { vec![lines] } else { vec![cleared, lines] };
             for mut lines in views {
                 if let Some(&absurd) =
@@ -220,56 +218,5 @@ impl Session<'_> {
         let roots = squares::roots(&self.theory.algebra, &goal, &near);
         self.spend(1000 * roots.len() + 200 * goal.size());
         roots.into_iter().map(|root| self.ledger.square(root)).collect()
-    }
-
-    /// Each line times the denominators in it whose sign is known.
-    fn without_reciprocals(&mut self, lines: &[LineId]) -> Vec<LineId> {
-        let mut cleared = lines.to_vec();
-        for atom in self.noticed.clone().into_iter().rev() {
-            let Atom::Reciprocal(x) = &self.theory.algebra[atom] else { continue };
-            let has_it = |session: &Self, line: LineId| {
-                let polynomial = &session.ledger[line].bound.polynomial;
-                polynomial.size() < 100 && polynomial.unknowns().any(|each| each == atom)
-            };
-            if !cleared.iter().any(|&line| has_it(self, line)) {
-                continue;
-            }
-            let x = x.clone();
-            let inverse = &(&x * &Polynomial::unknown(atom)) - &Polynomial::number(1);
-            let is_inverse =
-                |line: &&LineId| self.ledger[**line].bound == Bound::new(inverse.clone(), Sign::Zero);
-            let equation = self.scope.known.iter().find(is_inverse).copied();
-            let positive =
-                [-&x, x.clone()].into_iter().find_map(|side| self.lookup(&Bound::new(side, Sign::Positive)));
-            let (Some(equation), Some(positive)) = (equation, positive) else { continue };
-            for line in &mut cleared {
-                while has_it(self, *line) {
-                    *line = self.clear_once(*line, atom, &x, [positive, equation]);
-                }
-            }
-        }
-        cleared
-    }
-
-    /// With r x - 1 == 0 and u x > 0 for a number u: (a r + b) u x - a u (r x - 1) is a u + b u x.
-    fn clear_once(
-        &mut self,
-        line: LineId,
-        r: AtomId,
-        x: &Polynomial,
-        [positive, equation]: [LineId; 2],
-    ) -> LineId {
-        if let Some(&known) = self.cleared.get(&(line, positive)) {
-            return known;
-        }
-        let lead =
-            |polynomial: &Polynomial| polynomial.leading().map_or(Rational::ONE, |(_, value)| value.clone());
-        let u = lead(&self.ledger[positive].bound.polynomial) / lead(x);
-        let (a, _) = squares::divide(&self.ledger[line].bound.polynomial, r);
-        self.spend(200 * self.ledger[line].bound.polynomial.size() * x.size());
-        let product = self
-            .ledger
-            .sum(vec![(Polynomial::number(1), vec![line, positive]), (a.scaled(&-u), vec![equation])]);
-        *self.cleared.entry((line, positive)).or_insert(product)
     }
 }

@@ -40,7 +40,7 @@ pub(super) struct Session<'a> {
     pub noticed: BTreeSet<AtomId>,
     /// The unknowns of each hypothesis, cited claim and step, the latest last.
     pub stated: Vec<Vec<AtomId>>,
-    /// For a line and a positive line, their product without one reciprocal.
+    /// For a line and the line that clears one reciprocal or root from it, the result.
     pub cleared: HashMap<(LineId, LineId), LineId>,
     offered: HashSet<Rc<Premise>>,
 }

@@ -21,7 +21,7 @@ impl Monomial {
         let mut monomial = Self::default();
         unknowns
             .iter()
-            .try_for_each(|&atom| u16::try_from(atom).ok().map(|atom| monomial.push(atom)).flatten())?;
+            .try_for_each(|&atom| u16::try_from(atom).ok().and_then(|atom| monomial.push(atom)))?;
         Some(monomial)
     }
 

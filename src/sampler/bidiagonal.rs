@@ -32,11 +32,11 @@ pub(crate) struct Bidiagonal {
 }
 
 impl Bidiagonal {
-    /// A sampler for `cell`, whose noise is taken to be Gaussian.
-    pub(crate) fn new(cell: &Cell) -> Result<Self, TooLarge> {
+    /// A sampler for `cell`, whose noise is taken to be Gaussian. It draws at most that many `columns` of `B`.
+    pub(crate) fn new(cell: &Cell, columns: u64) -> Result<Self, TooLarge> {
         TooLarge::check(cell.d, MAX_DIMENSION, "trials")?;
         let (d, n) = (cell.d as u64, cell.n);
-        let pairs = (0..d.min(n)).flat_map(|i| [n - i, d - 1 - i]);
+        let pairs = (0..d.min(n).min(columns)).flat_map(|i| [n - i, d - 1 - i]);
         let mut degrees: Vec<f64> =
             pairs.filter(|&degrees| degrees > 0).map(|degrees| degrees as f64).collect();
         degrees[0] -= f64::from(cell.signal != Signal::Gaussian);
@@ -54,9 +54,15 @@ impl Bidiagonal {
         })
     }
 
+    /// The columns of `B` that `quantities` depend on.
+    pub(crate) fn columns(cell: &Cell, mut quantities: impl Iterator<Item = Quantity>) -> u64 {
+        let is_first_enough = quantities.all(|it| matches!(it, Quantity::P11 | Quantity::NormPTilde));
+        if is_first_enough { 1 } else { cell.n.min(cell.d as u64) }
+    }
+
     /// Roughly the nanoseconds that one trial takes.
-    pub(crate) fn cost(cell: &Cell) -> f64 {
-        20.0 + 10.0 * (cell.d as f64).min(cell.n as f64 + 1.0) + draws::energy_cost(cell)
+    pub(crate) fn cost(cell: &Cell, columns: u64) -> f64 {
+        20.0 + 10.0 * columns as f64 + draws::energy_cost(cell)
     }
 
     /// The degrees of freedom of the variables.

@@ -99,7 +99,7 @@ fn bidiagonal_quantities_are_those_of_its_matrix() {
     let mut stream = Stream::new(1, 0);
     for (d, n) in [(2, 1), (2, 2), (2, 50), (3, 1), (5, 4), (5, 5), (9, 3), (12, 400), (40, 60)] {
         for cell in [1e-12, 0.3, 2.0, 500.0].map(|nu| gaussian(d, n, nu)) {
-            let (mut sampler, quantities) = (Bidiagonal::new(&cell).unwrap(), every_quantity(d));
+            let (mut sampler, quantities) = (Bidiagonal::new(&cell, u64::MAX).unwrap(), every_quantity(d));
             let mut found = vec![Lanes::default(); quantities.len()];
             for _ in 0..5 {
                 sampler.draw(&mut stream);
@@ -248,7 +248,7 @@ fn a_huge_spike_costs_no_precision() {
         let quantities = [Quantity::Err, Quantity::NormPTilde, Quantity::Eig(Matrix::SigmaHat, 2)];
         let limits = |nu: f64| {
             let cell = Cell { signal, direction: Direction::Flat, ..gaussian(d, n, nu) };
-            let (mut fast, mut dense) = (Bidiagonal::new(&cell).unwrap(), thorough(&cell).unwrap());
+            let (mut fast, mut dense) = (Bidiagonal::new(&cell, u64::MAX).unwrap(), thorough(&cell).unwrap());
             let mut lanes = [Lanes::default(); 3];
             fast.draw(&mut Stream::new(3, 0));
             fast.measure(&quantities, &mut lanes);
@@ -322,7 +322,7 @@ fn the_bidiagonal_sampler_has_the_law_of_the_model() {
             direction: Direction::ALL[(turn + d) % 3],
             ..gaussian(d, n, nu)
         };
-        let (mut sampler, mut vectors) = (Bidiagonal::new(&cell).unwrap(), Vectors::new(&cell));
+        let (mut sampler, mut vectors) = (Bidiagonal::new(&cell, u64::MAX).unwrap(), Vectors::new(&cell));
         let (mut stream, quantities) = (Stream::new(5, 0), every_quantity(d));
         let (mut found, mut sample) = (vec![Lanes::default(); quantities.len()], Sample::new());
         while sample.len() < TRIALS {
@@ -343,7 +343,7 @@ fn the_bidiagonal_sampler_has_the_law_of_the_model() {
 #[test]
 fn a_transposed_bidiagonal_is_caught_by_the_overlap() {
     let (cell, quantities) = (gaussian(6, 8, 1.0), [Quantity::Eig(Matrix::SigmaHat, 1), Quantity::Cos]);
-    let (mut sampler, mut stream) = (Bidiagonal::new(&cell).unwrap(), Stream::new(6, 0));
+    let (mut sampler, mut stream) = (Bidiagonal::new(&cell, u64::MAX).unwrap(), Stream::new(6, 0));
     let mut transposed = || {
         sampler.draw(&mut stream);
         let b = factor(&sampler, &cell, 0);
@@ -404,7 +404,7 @@ fn a_trial_depends_on_its_stream_alone() {
 
 #[test]
 fn cells_past_the_limits_are_refused() {
-    assert!(Bidiagonal::new(&gaussian(usize::MAX, 10, 1.0)).is_err());
+    assert!(Bidiagonal::new(&gaussian(usize::MAX, 10, 1.0, u64::MAX)).is_err());
     assert!(lean(&gaussian(100_000, 10, 1.0)).is_ok());
     assert!(thorough(&gaussian(100_000, 10, 1.0)).is_err());
     assert!(lean(&gaussian(100_000, u64::MAX, 1.0)).is_err());

@@ -7,7 +7,7 @@ use super::screen::{Look, Screen};
 use super::shorten::rounded;
 use super::simplify::Aim;
 use super::{Problem, WORK};
-use crate::certify::{Admissible, Case, Counterexample, Judgement, judge};
+use crate::certify::{Admissible, Case, Counterexample, Judgement, Violation, judge};
 use crate::claim::{Claim, Relation, Verdict};
 use crate::error::Result;
 use crate::findings::{Findings, Refutation};
@@ -164,6 +164,11 @@ impl Inquiry<'_> {
 impl Problem<'_> {
     /// The largest of `violations`, which come first, if it is clearly larger than that of `simple`.
     fn worst(&self, violations: &[Find], simple: &Counterexample) -> Result<Option<Counterexample>> {
+        // Nothing is worse than a side that vanishes.
+        let Violation { left, right, .. } = simple.violation();
+        if [left, right].iter().any(|side| side.value == "0" && side.text != "0") {
+            return Ok(None);
+        }
         let known = self.excess(simple.case())?;
         // Of violations that are as large, the smallest case.
         let near =

@@ -2,12 +2,13 @@
 
 use super::bench::{Key, Meter, for_each_cell};
 use super::explore::{SURVEY, explore, summary, survey};
+use super::grid;
 use super::point::Point;
 use super::question::Question;
 use super::sequential::{Results, Rules};
 use super::space::Coordinates;
-use super::{grid, stored};
-use crate::certify::{Case, Counterexample, Judgement, judge};
+use super::stored::{self, Hunt};
+use crate::certify::{Admissible, Case, Counterexample, Judgement, judge};
 use crate::claim::{Claim, Statement, Verdict};
 use crate::error::{Error, Result};
 use crate::findings::{Exploration, Findings, Refutation, Sampling};
@@ -17,6 +18,9 @@ use crate::options::Options;
 const SURE: [f64; 2] = [0.25, 0.1];
 /// The part of the budget that a cell may take to be confirmed, when that cannot confirm the claim.
 const IDLE_PATIENCE: f64 = 0.005;
+
+/// The nanoseconds of the trials that look for draws which meet the hypotheses.
+const ADMISSIBLE_WORK: f64 = 2e8;
 
 /// A witness is written as Python only if it has no more lines than this.
 const PRINTED_LINES: usize = 32;
@@ -89,15 +93,32 @@ impl<'a> Inquiry<'a> {
         })
     }
 
+    /// Stored draws that meet the hypotheses, in some small cell.
+    pub fn admissible(&self) -> Result<Option<Admissible>> {
+        let (question, meter, key) = (&self.question, &self.meter, self.key.with("admissible"));
+        let cases = match self.selected()? {
+            Some(cases) => cases,
+            None => survey(question, meter, key, SURVEY)?.1.into_iter().map(|spot| spot.case).collect(),
+        };
+        stored::admissible(&Hunt { question, meter, key, work: ADMISSIBLE_WORK }, &cases)
+    }
+
+    /// Every cell that meets the hypotheses on parameters; `None` if ranges give too many.
+    fn selected(&self) -> Result<Option<Vec<Case>>> {
+        let question = &self.question;
+        let Some(cases) = grid::cells(question.claim)? else { return Ok(None) };
+        let select = |case: Case| {
+            let conditions = question.conditions(&mut Point::of(question.claim, &case)?)?;
+            Ok((!conditions.contains(&false)).then_some(case))
+        };
+        Ok(Some(for_each_cell(cases, |_| 0.0, select)?.into_iter().flatten().collect()))
+    }
+
     /// The cells to test, and how they were found if they are not all that there are.
     fn cells(&self, leads: &mut Vec<Coordinates>) -> Result<(Vec<Case>, Option<Exploration>)> {
         let (question, key) = (&self.question, self.key.with("explore"));
-        if let Some(cases) = grid::cells(question.claim)? {
-            let select = |case: Case| {
-                let conditions = question.conditions(&mut Point::of(question.claim, &case)?)?;
-                Ok((!conditions.contains(&false)).then_some(case))
-            };
-            return Ok((for_each_cell(cases, |_| 0.0, select)?.into_iter().flatten().collect(), None));
+        if let Some(cases) = self.selected()? {
+            return Ok((cases, None));
         }
         // Where nothing may fail, no cell is weaker than another until one does fail.
         let (spots, explored) = if question.statement.probability.is_none() && !question.is_fixed {
@@ -114,7 +135,8 @@ impl<'a> Inquiry<'a> {
 
     fn hunt(&self, cases: &[Case], label: &str) -> Result<Option<Counterexample>> {
         let work = SURE[1] * self.meter.total * if cases.len() == 1 { 4.0 } else { 1.0 };
-        stored::hunt(&self.question, cases, &self.meter, self.key.with(label), work)
+        let (question, meter) = (&self.question, &self.meter);
+        stored::counterexample(&Hunt { question, meter, key: self.key.with(label), work }, cases)
     }
 
     fn refuted_by(&self, found: &Counterexample) -> Result<Findings> {

@@ -37,6 +37,7 @@ mod weighted;
 pub(crate) use sharpen::sharpen;
 pub use {experiment::Experiment, simulate::simulate};
 
+use crate::certify::Admissible;
 use crate::claim::{Claim, Statement};
 use crate::error::Result;
 use crate::findings::Findings;
@@ -48,4 +49,13 @@ const WORK: f64 = 8e9;
 /// Tests one statement of a `use sample` claim, with an error rate of `options.alpha`.
 pub(crate) fn test(claim: &Claim, statement: &Statement, options: &Options) -> Result<Findings> {
     inquiry::Inquiry::new(claim, statement, options, WORK).run(&mut Vec::new())
+}
+
+/// Certified draws that meet the hypotheses of a `use sample` claim, with both sides of `statement` defined.
+pub(crate) fn admissible(
+    claim: &Claim,
+    statement: &Statement,
+    options: &Options,
+) -> Result<Option<Admissible>> {
+    inquiry::Inquiry::new(claim, statement, options, WORK).admissible()
 }

@@ -11,7 +11,6 @@ use super::plan::Route;
 use super::tilt::{Groups, Mixture, Sums};
 use super::trial::{Origin, Trial};
 use crate::error::{Error, Result};
-use crate::sampler::Bidiagonal;
 
 /// One trial in this many leads the next round.
 const ELITE: usize = 8;
@@ -217,7 +216,7 @@ impl<'a> Pilot<'a> {
 
 fn groups(bench: &Bench) -> Result<Option<Groups>> {
     let Route::Bidiagonal { .. } = bench.plan.route else { return Ok(None) };
-    let sampler = Bidiagonal::new(&bench.plan.cell).map_err(|error| Error::new(error.to_string()))?;
+    let sampler = bench.plan.bidiagonal().map_err(|error| Error::new(error.to_string()))?;
     Ok(Some(Groups::new(sampler.degrees())))
 }
 

@@ -6,7 +6,7 @@ use crate::claim::{Claim, Comparison, TermId};
 use crate::error::{Error, Result};
 use crate::eval::{Elementary, Lowering, Shape, Slot, Tape, Test};
 use crate::model::{Noise, Signal};
-use crate::sampler::{Array, Bidiagonal, Cell, Dense, MAX_DIMENSION, Matrix, Needs, Quantity};
+use crate::sampler::{Array, Bidiagonal, Cell, Dense, MAX_DIMENSION, Matrix, Needs, Quantity, TooLarge};
 
 /// The bytes that one thread's trials may hold.
 pub(super) const MAX_BYTES: f64 = 1.5 * (1 << 30) as f64;
@@ -189,6 +189,16 @@ impl Plan {
         problems.sum()
     }
 
+    /// What is asked of the bidiagonal model: the quantities, and last the angle if there are vectors to build.
+    pub fn wanted(&self) -> impl Iterator<Item = Quantity> {
+        let angle = [Quantity::Sin, Quantity::Cos].into_iter().filter(|_| !self.arrays.is_empty());
+        self.quantities.iter().map(|input| input.what).chain(angle)
+    }
+
+    pub fn bidiagonal(&self) -> Result<Bidiagonal, TooLarge> {
+        Bidiagonal::new(&self.cell, Bidiagonal::columns(&self.cell, self.wanted()))
+    }
+
     pub fn needs(&self) -> Needs {
         Needs::of(self.quantities.iter().map(|input| input.what), self.arrays.iter().map(|input| input.what))
     }
@@ -204,9 +214,10 @@ impl Plan {
         let (multiplications, numbers) = self.tape.cost(self.outputs());
         let (sampling, bytes) = match self.route {
             Route::Bidiagonal { vectors } => {
-                let solving =
-                    1.5 * problems * Bidiagonal::cost(&Cell { signal: Signal::Gaussian, ..self.cell });
-                (Bidiagonal::cost(&self.cell) + solving + f64::from(vectors) * (60.0 + 5.0 * d), 384.0 * d)
+                let columns = Bidiagonal::columns(&self.cell, self.wanted());
+                let solving = problems * (30.0 + 25.0 * columns as f64);
+                let building = f64::from(vectors) * (60.0 + 5.0 * d);
+                (Bidiagonal::cost(&self.cell, columns) + solving + building, 384.0 * d)
             }
             Route::Dense => {
                 Dense::demands(&self.cell, &self.needs()).unwrap_or((f64::INFINITY, f64::INFINITY))

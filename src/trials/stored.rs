@@ -1,83 +1,111 @@
-//! A relation with no probability must hold for every draw, so it is refuted by draws that are written out.
+//! Draws that are written out and judged in intervals. They refute a relation that has no probability, and show
+//! that the hypotheses of a proof can be met.
 
 use super::bench::{Bench, Key, Meter};
-use super::event::Counts;
+use super::event::{Counts, Event};
 use super::plan::{Plan, Route};
 use super::point::Point;
 use super::question::Question;
 use super::trial::{Origin, Trial};
-use crate::certify::{Case, Counterexample, Judgement, judge};
+use crate::certify::{Admissible, Case, Counterexample, Judgement, judge};
 use crate::decimal;
 use crate::error::Result;
+use crate::sampler::Cell;
 use crate::search;
 
 /// The most entries, `n d`, that a witness holds.
-pub(super) const MAX_ENTRIES: f64 = 1e5;
+pub(super) const MAX_ENTRIES: u64 = 100_000;
 /// Draws of up to this many entries are shortened.
-const SHORTENED: f64 = 500.0;
-/// Failing trials that are judged in one cell before the next is tried.
+const SHORTENED: usize = 750;
+/// Trials that are judged in one cell before the next is tried.
 const JUDGED: usize = 3;
 
-/// Hunts for draws that refute the relation, in the smallest of `cases` first, with about `work`.
-pub(super) fn hunt(
-    question: &Question,
-    cases: &[Case],
-    meter: &Meter,
-    key: Key,
-    work: f64,
-) -> Result<Option<Counterexample>> {
-    let entries = |plan: &Plan| plan.cell.n as f64 * plan.cell.d as f64;
-    let mut plans = Vec::new();
-    for case in cases {
-        let point = Point::of(question.claim, case)?;
-        let plan = Plan::draft(&question.query, &point, Some(Route::Draws { distorted: true }))?;
-        if entries(&plan) <= MAX_ENTRIES && plan.cost <= work {
-            plans.push((case, plan));
+/// Hunts for draws that refute the relation.
+pub(super) fn counterexample(hunt: &Hunt, cases: &[Case]) -> Result<Option<Counterexample>> {
+    let Question { claim, statement, failure, .. } = hunt.question;
+    match hunt.find(cases, failure, |judgement| matches!(judgement, Judgement::Refutes(_)))? {
+        Some(Judgement::Refutes(found)) if found.case().size() <= SHORTENED => {
+            search::shorten(claim, &statement.relation, found).map(Some)
         }
+        Some(Judgement::Refutes(found)) => Ok(Some(found)),
+        _ => Ok(None),
     }
-    plans.sort_by(|a, b| entries(&a.1).total_cmp(&entries(&b.1)));
-    plans.truncate(16);
-    // A brief pass over the cells, and then a longer one.
-    for (pass, part) in [0.1, 0.9].into_iter().enumerate() {
-        for (index, (case, plan)) in plans.iter().enumerate() {
-            let count = (part * work / plans.len() as f64 / plan.cost).ceil() as u64;
-            if let Some(found) =
-                hunt_in(question, case, Bench::new(plan, meter), key.nth((2 * index + pass) as u64), count)?
-            {
-                let relation = &question.statement.relation;
-                let is_small = entries(plan) <= SHORTENED;
-                return if is_small { search::shorten(question.claim, relation, found) } else { Ok(found) }
-                    .map(Some);
-            }
-        }
-    }
-    Ok(None)
 }
 
-fn hunt_in(
-    question: &Question,
-    case: &Case,
-    mut bench: Bench,
-    key: Key,
-    count: u64,
-) -> Result<Option<Counterexample>> {
-    // The first failure of each block is kept.
-    let record = |failures: &mut Vec<[Vec<f64>; 3]>, trial: &Trial| {
-        if let Origin::Draws(draws) = trial.origin
-            && failures.is_empty()
-            && question.failure.count(trial, &mut Counts::default())
-        {
-            failures.push(draws.entries.clone());
+/// Hunts for draws that meet the hypotheses, and at which the relation is defined and not false.
+pub(super) fn admissible(hunt: &Hunt, cases: &[Case]) -> Result<Option<Admissible>> {
+    let event = Event { broken: 0..0, ..hunt.question.failure.clone() };
+    let is_wanted = |judgement: &Judgement| matches!(judgement, Judgement::Holds(_) | Judgement::TooClose(_));
+    Ok(hunt.find(cases, &event, is_wanted)?.and_then(Judgement::unrefuted))
+}
+
+pub(super) struct Hunt<'a> {
+    pub question: &'a Question<'a>,
+    pub meter: &'a Meter,
+    pub key: Key,
+    /// About the nanoseconds that its trials may take.
+    pub work: f64,
+}
+
+impl Hunt<'_> {
+    /// The first judgement that `is_wanted`, of trials in `event`. The smallest of `cases` are tried first.
+    fn find(
+        &self,
+        cases: &[Case],
+        event: &Event,
+        is_wanted: fn(&Judgement) -> bool,
+    ) -> Result<Option<Judgement>> {
+        let Question { claim, statement, query, .. } = self.question;
+        let mut plans = Vec::new();
+        for case in cases {
+            let mut point = Point::of(claim, case)?;
+            let Cell { n, d, .. } = point.cell()?;
+            let entries = n.saturating_mul(d as u64);
+            if entries <= MAX_ENTRIES {
+                plans.push((
+                    entries,
+                    case,
+                    Plan::draft(query, &point, Some(Route::Draws { distorted: true }))?,
+                ));
+            }
         }
-    };
-    for draws in bench.run(key, count, None, Vec::new, record)?.into_iter().take(JUDGED) {
-        let mut case = case.clone();
-        for (&(variable, _), entries) in bench.plan.draws.iter().zip(draws) {
-            case.entries[variable] = entries.into_iter().filter_map(decimal::from_f64).collect();
+        plans.retain(|(.., plan)| plan.cost <= self.work && plan.excess().is_none());
+        plans.sort_by_key(|&(entries, ..)| entries);
+        plans.truncate(16);
+        // Ever longer passes over the cells.
+        for (pass, part) in (0..).zip([0.001, 0.1, 0.9]) {
+            for (index, (_, case, plan)) in (0..).zip(&plans) {
+                let count = (part * self.work / plans.len() as f64 / plan.cost).ceil() as u64;
+                for case in self.draws(case, plan, event, self.key.nth(pass).nth(index), count)? {
+                    let judgement = judge(claim, &statement.relation, &case)?;
+                    if is_wanted(&judgement) {
+                        return Ok(Some(judgement));
+                    }
+                }
+            }
         }
-        if let Judgement::Refutes(found) = judge(question.claim, &question.statement.relation, &case)? {
-            return Ok(Some(found));
-        }
+        Ok(None)
     }
-    Ok(None)
+
+    /// `cell` with the draws of a few of `count` trials, which are in `event`.
+    fn draws(&self, cell: &Case, plan: &Plan, event: &Event, key: Key, count: u64) -> Result<Vec<Case>> {
+        // The first of each block is kept.
+        let record = |kept: &mut Vec<[Vec<f64>; 3]>, trial: &Trial| {
+            if let Origin::Draws(draws) = trial.origin
+                && kept.is_empty()
+                && event.count(trial, &mut Counts::default())
+            {
+                kept.push(draws.entries.clone());
+            }
+        };
+        let with_draws = |draws: [Vec<f64>; 3]| {
+            let mut case = cell.clone();
+            for (&(variable, _), entries) in plan.draws.iter().zip(draws) {
+                case.entries[variable] = entries.into_iter().filter_map(decimal::from_f64).collect();
+            }
+            case
+        };
+        let kept = Bench::new(plan, self.meter).run(key, count, None, Vec::new, record)?;
+        Ok(kept.into_iter().take(JUDGED).map(with_draws).collect())
+    }
 }

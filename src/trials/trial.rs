@@ -70,9 +70,8 @@ impl<'a> Runner<'a> {
     pub fn new(plan: &'a Plan) -> Result<Self> {
         let cell = &plan.cell;
         let sampler = match plan.route {
-            Route::Bidiagonal { vectors } => Bidiagonal::new(cell).map(|sampler| {
-                let mut wanted: Vec<Quantity> = plan.quantities.iter().map(|input| input.what).collect();
-                wanted.extend([Quantity::Sin, Quantity::Cos].into_iter().filter(|_| vectors));
+            Route::Bidiagonal { vectors } => plan.bidiagonal().map(|sampler| {
+                let wanted: Vec<Quantity> = plan.wanted().collect();
                 let (vectors, measured) =
                     (vectors.then(|| Vectors::new(cell)), vec![[0.0; LANES]; wanted.len()]);
                 Sampler::Bidiagonal { sampler: Box::new(sampler), vectors, wanted, measured }

@@ -200,24 +200,43 @@ impl Algebra {
         self.spend(a.size().saturating_mul(b.size())).filter(|()| a.shape[1] == b.shape[0])?;
         let mut product = Array { shape: [a.shape[0].clone(), b.shape[1].clone()], terms: BTreeMap::new() };
         for ((first, x), (second, y)) in a.terms.iter().flat_map(|a| b.terms.iter().map(move |b| (a, b))) {
-            let (mut word, mut coefficient) = (first.clone(), x * y);
-            for &factor in second {
-                if word.last().is_some_and(|&last| self.cancels(last, factor)) {
-                    word.pop();
-                    continue;
-                }
-                word.push(factor);
-                // A part of the word with one row and one column is a scalar.
-                if is_one(self.extent(factor, 1))
-                    && let Some(start) = word.iter().rposition(|&factor| is_one(self.extent(factor, 0)))
-                {
-                    let inner = self.word_trace(&word.split_off(start), &Polynomial::number(1))?;
-                    coefficient = self.multiply(&coefficient, &inner)?;
-                }
-            }
-            product.accumulate((word, coefficient));
+            self.join(first.clone(), second, x * y, &mut product)?;
         }
         Some(product)
+    }
+
+    /// Adds the normal form of `coefficient * word * rest` to `sum`.
+    fn join(
+        &mut self,
+        mut word: Word,
+        mut rest: &[(AtomId, bool)],
+        mut coefficient: Polynomial,
+        sum: &mut Array,
+    ) -> Option<()> {
+        while let &[factor, ref later @ ..] = rest {
+            rest = later;
+            match word.last().map(|&last| self.meeting(last, factor)) {
+                Some(Meeting::Zero) => return Some(()),
+                Some(Meeting::Identity) => _ = word.pop(),
+                Some(Meeting::Across(u)) => {
+                    self.spend(word.len() + rest.len() + coefficient.size())?;
+                    word.pop();
+                    self.join(word.clone(), &[&[(u, false), (u, true)], rest].concat(), -&coefficient, sum)?;
+                }
+                Some(Meeting::Plain) | None => {
+                    word.push(factor);
+                    // A part of the word with one row and one column is a scalar.
+                    if is_one(self.extent(factor, 1))
+                        && let Some(start) = word.iter().rposition(|&factor| is_one(self.extent(factor, 0)))
+                    {
+                        let inner = self.word_trace(&word.split_off(start), &Polynomial::number(1))?;
+                        coefficient = self.multiply(&coefficient, &inner)?;
+                    }
+                }
+            }
+        }
+        sum.accumulate((word, coefficient));
+        Some(())
     }
 
     /// trace(a'b): the inner product of two vectors, or of two matrices.
@@ -240,11 +259,11 @@ impl Algebra {
     }
 
     /// A trace is unchanged by rotating or transposing its word, so the least such word stands for all.
-    fn word_trace<'a>(&'a mut self, mut word: &[(AtomId, bool)], size: &Polynomial) -> Option<Polynomial> {
+    fn word_trace(&mut self, mut word: &[(AtomId, bool)], size: &Polynomial) -> Option<Polynomial> {
         self.spend(word.len().saturating_pow(2))?;
         let mut size = size;
         while let [first, inner @ .., last] = word
-            && self.cancels(*last, *first)
+            && self.meeting(*last, *first) == Meeting::Identity
         {
             (word, size) = (inner, self.extent(*first, 1));
         }
@@ -264,8 +283,30 @@ impl Algebra {
             .collect()
     }
 
-    /// Whether the two factors are Q' and Q, for a Q with orthonormal columns.
-    fn cancels(&self, first: (AtomId, bool), second: (AtomId, bool)) -> bool {
-        first == (second.0, true) && !second.1 && self.traits(second.0).orthonormal
+    fn meeting(&self, first: (AtomId, bool), second: (AtomId, bool)) -> Meeting {
+        let axis = |atom: AtomId| match &self[atom] {
+            Atom::Call(Function::Complement, arguments) => arguments[0].array()?.as_atom(),
+            _ => None,
+        };
+        match (first, second) {
+            ((a, true), (b, false)) if a == b && self.traits(a).orthonormal => Meeting::Identity,
+            ((a, true), (b, false)) if axis(a) == Some(b) || axis(b) == Some(a) => Meeting::Zero,
+            ((a, false), (b, true)) if a == b => {
+                axis(a).filter(|&u| self.traits(u).orthonormal).map_or(Meeting::Plain, Meeting::Across)
+            }
+            _ => Meeting::Plain,
+        }
     }
+}
+
+/// What the product of two factors is known to be.
+#[derive(Clone, Copy, PartialEq)]
+enum Meeting {
+    Plain,
+    /// Q'Q, for a Q with orthonormal columns.
+    Identity,
+    /// C'u or u'C, for C = `complement(u)`.
+    Zero,
+    /// C C' = I - u u', for this unit vector u.
+    Across(AtomId),
 }
