@@ -404,7 +404,7 @@ fn a_trial_depends_on_its_stream_alone() {
 
 #[test]
 fn cells_past_the_limits_are_refused() {
-    assert!(Bidiagonal::new(&gaussian(usize::MAX, 10, 1.0, u64::MAX)).is_err());
+    assert!(Bidiagonal::new(&gaussian(usize::MAX, 10, 1.0), 1).is_err());
     assert!(lean(&gaussian(100_000, 10, 1.0)).is_ok());
     assert!(thorough(&gaussian(100_000, 10, 1.0)).is_err());
     assert!(lean(&gaussian(100_000, u64::MAX, 1.0)).is_err());
