@@ -16,7 +16,7 @@ pub(crate) fn parse(text: &str) -> Result<Rational> {
     let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
     let digits = format!("{whole}{fraction}");
     if digits.len() > limits::DIGITS {
-        return Err(Error::new(format!("a number has more than {} digits", limits::DIGITS)));
+        return Err(Error::new(format!("a number has more than the limit of {} digits", limits::DIGITS)));
     }
     let all_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
     if !all_digits(&digits) || !all_digits(exponent.strip_prefix(['-', '+']).unwrap_or(exponent)) {
@@ -24,7 +24,10 @@ pub(crate) fn parse(text: &str) -> Result<Rational> {
     }
     let range = -limits::EXPONENT..=limits::EXPONENT;
     let Some(exponent) = exponent.parse().ok().filter(|exponent| range.contains(exponent)) else {
-        return Err(Error::new(format!("the exponent of a number is beyond ±{}", limits::EXPONENT)));
+        return Err(Error::new(format!(
+            "the exponent of a number is past the limit of ±{}",
+            limits::EXPONENT
+        )));
     };
     let magnitude = digits.parse::<UBig>().map_err(|_| malformed())?;
     let value = Rational::from(magnitude) * power_of_ten(exponent - fraction.len() as i64);

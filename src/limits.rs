@@ -16,7 +16,7 @@ pub const DIGITS: usize = 1000;
 pub const EXPONENT: i64 = 1000;
 /// The ends of an integer range, in either direction.
 pub const INTEGER: i64 = 1_000_000_000_000_000;
-/// Rows or columns of a matrix in a for-all claim.
+/// A variable of a for-all claim has at most the entries of a square matrix of this order.
 pub const DIMENSION: usize = 200;
 /// Operations in one case, with every `sum` and `prod` written out.
 pub const OPERATIONS: usize = 200_000;

@@ -7,8 +7,8 @@ use quick_junit::{Report, TestCase, TestCaseStatus};
 
 const CLAIMS: &str = r#"
 claim held
-  for x, y in vec(3)
-  show dot(x, y) <= norm(x) * norm(y) + norm_max(x)
+  for x in [1, 2]
+  show x^x <= 4.5
 
 claim refuted
   for A in sym(2)

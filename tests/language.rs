@@ -25,7 +25,7 @@ fn expressions_have_their_values() {
         ("det(M) + trace(inv(M)) + trace(A^0) + trace(A^2)", "7.5"),
         ("dot(diag(hadamard(M, A)), ones(2)) + trace(outer(x, x) * diag(x))", "-27"),
         ("10 * eig(A, 1) + eigs(A)[2] + sv(M, 1) * svs(M)[2]", "33"),
-        ("eigvec(A, 2)[1] * sqrt(2) + proj(A, 1)[1, 2]", "1.5"),
+        ("eigvec([[1, 2], [2, 4]], 2)[2] * sqrt(5) + proj(A, 1)[1, 2]", "-0.5"),
         ("det(sqrtm(A))^2 + log(det(expm(A))) + exp(trace(logm(A))) + trace(absm(A - 2 * eye(2)))", "12"),
         ("det(A^1.5)^2", "27"),
         ("angle([1, 0], [-1, 1]) / pi + align(x, [0, 1])[1]", "-2.75"),
@@ -50,6 +50,10 @@ fn domains_and_relations_mean_what_they_say() {
         ("for u in unit(3); show outer(u, u) <= eye(3)", "for u in vec(3); show outer(u, u) <= eye(3)"),
         ("for Q in orth(3, 2); show Q' * Q == eye(2)", "for Q in orth(3, 2); show Q * Q' == eye(3)"),
         ("show [[2, -1], [-1, 2]] >= eye(2)", "show [[2, 3], [3, 2]] >= eye(2)"),
+        (
+            "for k in 1..inf; for m in k..inf; for x in vec(m); show x[k] <= norm(x)",
+            "for k in 1..inf; for m in k..inf; for x in vec(m); show x[k] <= x[m]",
+        ),
         ("use spiked; for nu in [1, 2]; show norm(Sigma) <= 3", "use spiked; show norm(Sigma) <= 3"),
     ] {
         assert_eq!([tested(is_true), tested(is_false)], [Verdict::Held, Verdict::Refuted], "{is_true}");
@@ -91,7 +95,7 @@ fn a_mistake_is_named_and_pointed_at() {
         ("for A in sym(3); show A + 1 >= 0", "scalar"),
         ("for A in sym(3); for x in vec(2); show norm(A * x) >= 0", "3"),
         ("for A in sym(3); show eig(A, 4) >= 0", "4"),
-        ("for x in [0, 1]; show (x <= 1", "("),
+        ("for x in [0, 1]; show (x <= 1", "expected `)`"),
         ("for x in [0, 1]; cite later; show x <= 1", "later"),
         ("for x in [0, 1]; show x <= 1; expect refutd", "`refuted`"),
     ] {

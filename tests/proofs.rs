@@ -26,7 +26,7 @@ fn a_proof_lists_its_facts_and_what_it_cites() {
     let outcome = of_reference("remark_repaired");
     assert_eq!((outcome.findings.verdict, outcome.follows), (Verdict::Proved, Some(true)));
     assert_eq!(outcome.proof.as_ref().unwrap().cites, ["davis_kahan_sharp"]);
-    assert!(outcome.to_string().contains("spike_row"), "{outcome}");
+    assert!(outcome.to_string().contains("spike_rest"), "{outcome}");
 }
 
 #[test]

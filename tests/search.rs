@@ -83,7 +83,7 @@ fn a_case_that_the_user_brings_is_tried_first() {
 #[test]
 fn sharpen_tells_the_direction_and_guesses_a_closed_form() {
     let least = sharp("const C = 9; for x, y in [0, 1]; given x^2 + y^2 <= 1; show 2 * (x + y) <= C");
-    assert_eq!((least.best, least.guess.as_deref()), (Best::Least, Some("2 sqrt 2")));
+    assert_eq!((least.best, least.guess.as_deref()), (Best::Least, Some("2 * sqrt(2)")));
     assert!(least.value.starts_with("2.8284271247") && least.value.parse::<f64>().unwrap() < 8f64.sqrt());
 
     let greatest = sharp("const C = 1; for d in 1..4; for x in unit(d); show C * norm(x, 1) <= 1");

@@ -17,6 +17,8 @@ use crate::{search, trials};
 const FOLLOWING: f64 = 0.25;
 /// Tests with more shares than this get more than one default budget in all.
 const MOST_SHARES: f64 = 8.0;
+/// The effort of a first look for a counterexample.
+const GLANCE: f64 = 0.02;
 
 /// `claim` and all that it cites, each after those that it cites itself.
 pub(super) fn with_cited(claim: &Claim) -> Vec<&Claim> {
@@ -116,7 +118,7 @@ fn derive_all(
     is_proved: &HashMap<&str, bool>,
     clock: &Clock,
 ) -> Result<Vec<Option<Derivation>>> {
-    let allowance = Allowance::new(claim, || clock.is_half_over());
+    let is_cut_short = &|| clock.is_half_over();
     let unproved = claim.cited.iter().filter(|cited| !is_proved[cited.name()]);
     let mut unproved: Vec<Event> = unproved.map(|cited| Event::Cite(cited.name.clone())).collect();
     let (mut proofs, mut derivations) = (Vec::new(), Vec::new());
@@ -125,7 +127,14 @@ fn derive_all(
         let is_firm = |(_, proof): &(Certificate, Proof)| {
             proof.premises().filter_map(Event::of).all(|event| !unproved.contains(&event))
         };
-        let mut found = prove::derive(claim, &proofs, &[], &allowance);
+        let allowance = Allowance::full(claim, proofs.len(), is_cut_short);
+        // The whole allowance is not spent on a statement that a glance shows to be false.
+        let may_glance = claim.has_argument() && claim.setting != Some(Setting::Sample);
+        let quick = || prove::derive(claim, &proofs, &[], &Allowance::quick(is_cut_short));
+        let mut found = may_glance.then(quick).flatten();
+        if found.is_none() && !(may_glance && is_plainly_false(claim, statement, clock.options)?) {
+            found = prove::derive(claim, &proofs, &[], &allowance);
+        }
         if found.as_ref().is_some_and(|found| !is_firm(found)) && statement.probability.is_none() {
             found = prove::derive(claim, &proofs, &unproved, &allowance).or(found);
         }
@@ -142,6 +151,11 @@ fn derive_all(
         proofs.push(proof);
     }
     Ok(derivations)
+}
+
+fn is_plainly_false(claim: &Claim, statement: &Statement, options: &Options) -> Result<bool> {
+    let glance = Options { effort: GLANCE, time: None, witnesses: Vec::new(), ..options.clone() };
+    Ok(test(claim, statement, &glance)?.verdict == Verdict::Refuted)
 }
 
 /// A probability that may never be above 0 says nothing, and only trials can tell.

@@ -46,8 +46,9 @@ pub fn test_conclusion(claim: &Claim, options: &Options) -> Result<Findings> {
 ///
 /// Nothing is tested, so a derivation may rest on a false step, or on hypotheses that no case meets.
 pub fn derive(claim: &Claim) -> Vec<Option<Derivation>> {
-    let (allowance, mut proofs) = (prove::Allowance::new(claim, || false), Vec::new());
+    let mut proofs = Vec::new();
     let next = |_| {
+        let allowance = prove::Allowance::full(claim, proofs.len(), &|| false);
         let (certificate, proof) = prove::derive(claim, &proofs, &[], &allowance).unzip();
         let derivation =
             certificate.zip(proof.as_ref()).map(|(certificate, proof)| Derivation::new(certificate, proof));

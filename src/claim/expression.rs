@@ -102,7 +102,9 @@ impl<'a> Scope<'a> {
     fn signed(&mut self) -> Result<TermId> {
         let start = self.parser.span();
         if self.nesting == limits::NESTING {
-            return Err(Error::new(format!("this is nested more than {} deep", limits::NESTING)).at(start));
+            return Err(
+                Error::new(format!("this is nested past the limit of {} levels", limits::NESTING)).at(start)
+            );
         }
         self.nesting += 1;
         let term = if self.parser.take("-") {

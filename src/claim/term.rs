@@ -151,7 +151,8 @@ impl Graph {
         let kind = self.kind_of(&term).map_err(|error| error.at(span))?;
         let id = self.insert(term, kind, span);
         if self.nodes[id.index()].depth > limits::TERM_DEPTH {
-            let message = format!("this expression is more than {} operations deep", limits::TERM_DEPTH);
+            let message =
+                format!("this expression is deeper than the limit of {} operations", limits::TERM_DEPTH);
             return Err(Error::new(message).at(span));
         }
         Ok(id)

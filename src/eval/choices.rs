@@ -83,6 +83,13 @@ impl Claim {
                 _ => {}
             }
         }
+        // So does an integer at which the range of such a variable starts or ends.
+        for &index in self.order.iter().rev() {
+            let domain = &self.variables[index].domain;
+            if domain.is_discrete() && self.graph.variables(sizes.iter().copied()).contains(&index) {
+                sizes.extend(domain.terms());
+            }
+        }
         self.graph.variables(sizes).contains(&variable)
     }
 }

@@ -1,7 +1,9 @@
 //! Terms to tape operations. This is where sizes become known, so this is where they are checked.
 
 use super::{Assignment, Elementary, Op, Shape, Slot, Spectral, Tape, Zip};
-use crate::claim::{Claim, Comparator, Comparison, Domain, Family, Kind, Operator, Relation, Term, TermId};
+use crate::claim::{
+    Claim, Comparator, Comparison, Domain, Family, Kind, Operator, Relation, Setting, Term, TermId,
+};
 use crate::decimal;
 use crate::error::{Error, Result, Span};
 use crate::limits;
@@ -128,7 +130,14 @@ impl<'a> Lowering<'a> {
             let message = format!("{} columns of length {} cannot be orthonormal", shape.columns, shape.rows);
             return Err(self.error(variable.span, message));
         }
+        if self.claim.setting != Some(Setting::Sample) && shape.len() > limits::DIMENSION.pow(2) {
+            return Err(self.too_large(variable.span));
+        }
         Ok(shape)
+    }
+
+    pub(super) fn too_large(&self, span: Option<Span>) -> Error {
+        self.error(span, format!("an array is larger than the limit of {0} by {0}", limits::DIMENSION))
     }
 
     /// That a variable which was [`read`](Self::read) is within the ends of its interval, if it has one.
@@ -181,7 +190,10 @@ impl<'a> Lowering<'a> {
         }
         self.lowered += 1;
         if self.lowered.max(self.tape.len()) > limits::OPERATIONS {
-            let message = format!("one case of this claim takes more than {} operations", limits::OPERATIONS);
+            let message = format!(
+                "one case of this claim takes more than the limit of {} operations",
+                limits::OPERATIONS
+            );
             return Err(self.error(self.claim.graph.span(id), message));
         }
         let slot = self.operation(id)?;
@@ -343,9 +355,10 @@ impl<'a> Lowering<'a> {
         let mut total = body_at(self, *range.start())?;
         for counter in range.skip(1) {
             if self.lowered > limits::OPERATIONS {
-                return Err(
-                    self.error(span, format!("this takes more than {} operations", limits::OPERATIONS))
-                );
+                return Err(self.error(
+                    span,
+                    format!("this takes more than the limit of {} operations", limits::OPERATIONS),
+                ));
             }
             let next = body_at(self, counter)?;
             total = self.binary(operator, [(total, kind), (next, kind)], span)?;

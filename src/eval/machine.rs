@@ -76,7 +76,10 @@ impl<A: Arithmetic> Machine<A> {
             places.push(start..length);
         }
         if length > limits::NUMBERS {
-            return Err(Error::new(format!("one case would hold more than {} numbers", limits::NUMBERS)));
+            return Err(Error::new(format!(
+                "one case would hold more than the limit of {} numbers",
+                limits::NUMBERS
+            )));
         }
 
         let [zero, one, two] = [0, 1, 2].map(Rational::from);

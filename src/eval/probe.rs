@@ -24,7 +24,7 @@ pub(crate) fn probe(claim: &Claim) -> Result<()> {
         let inputs = lower_all(&mut lowering)?;
         let largest = lowering.tape.largest_array();
         if claim.setting != Some(Setting::Sample) && largest > 4 * limits::DIMENSION.pow(2) {
-            return Err(too_large(&lowering, None));
+            return Err(lowering.too_large(claim.variables.iter().find_map(|variable| variable.span)));
         }
         if largest <= SMALL || (!symmetry_tried && claim.setting != Some(Setting::Sample)) {
             check_symmetry(&lowering, &inputs, &mut rng)?;
@@ -126,12 +126,6 @@ fn lower_all(lowering: &mut Lowering) -> Result<Vec<Slot>> {
             }
             Domain::Array { family, .. } => {
                 let shape = lowering.shape(index)?;
-                if !variable.random
-                    && claim.setting != Some(Setting::Sample)
-                    && shape.len() > limits::DIMENSION.pow(2)
-                {
-                    return Err(too_large(lowering, variable.span));
-                }
                 let input = lowering.tape.input(shape);
                 inputs.push(input);
                 // A definite matrix keeps the most functions defined.
@@ -161,11 +155,6 @@ fn lower_all(lowering: &mut Lowering) -> Result<Vec<Slot>> {
         lowering.term(probability)?;
     }
     Ok(inputs)
-}
-
-fn too_large(lowering: &Lowering, span: Option<crate::error::Span>) -> crate::Error {
-    let span = span.or_else(|| lowering.claim.variables.iter().find_map(|variable| variable.span));
-    lowering.error(span, format!("an array is larger than the limit of {0} by {0}", limits::DIMENSION))
 }
 
 fn check_symmetry(lowering: &Lowering, inputs: &[Slot], rng: &mut Xoshiro256PlusPlus) -> Result<()> {

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::session::Session;
-use crate::certify::proof::{Array, Atom, AtomId, Polynomial, Value, Word, is_one};
+use crate::certify::proof::{Algebra, Array, Atom, AtomId, Polynomial, Value, Word, is_one};
 use crate::claim::{Function as F, Kind, Operator, Term, TermId};
 
 const NORMS: [F; 4] = [F::Norm, F::NormF, F::NormNuc, F::NormMax];
@@ -47,9 +47,13 @@ impl Session<'_> {
         }
     }
 
+    fn noticed_atoms(&self) -> Vec<Atom> {
+        self.noticed.iter().map(|&atom| self.theory.algebra[atom].clone()).collect()
+    }
+
     /// Offers the facts that take apart or compare the arrays in `terms` and in the atoms noticed so far.
     pub fn relate_arrays(&mut self, terms: &[TermId]) {
-        let stated: Vec<Atom> = self.noticed.iter().map(|&atom| self.theory.algebra[atom].clone()).collect();
+        let stated = self.noticed_atoms();
         let mut survey = Survey { session: self, written: BTreeMap::new(), visited: BTreeSet::new() };
         let calls = survey.read(terms);
         let atoms = stated.iter().filter_map(|atom| match atom {
@@ -68,6 +72,7 @@ impl Session<'_> {
             survey.compare_norms(function, &stated);
         }
         survey.compare_spectra(&stated);
+        survey.gather_forms(&stated);
         survey.expand_lengths(&stated);
     }
 }
@@ -156,7 +161,7 @@ impl Survey<'_, '_> {
                         .map(|cut| Parts::Product(self.word(&word[..cut]), self.word(&word[cut..]))),
                 );
             }
-            _ if all.is_empty() => {
+            _ if all.is_empty() || a.terms.len() <= 4 => {
                 let first = first.scaled(coefficient);
                 all.extend(a.plus(-1, &first).map(|rest| Parts::Sum(first, rest)));
             }
@@ -393,20 +398,33 @@ impl Survey<'_, '_> {
                 self.apply("eig_norm", &[a], &[]);
             }
         }
-        // x'Ax may be written in pieces, as when A is a sum.
-        let mut vectors: BTreeSet<Array> = norms.into_iter().map(|(x, _)| x).collect();
+    }
+
+    /// An inner product x'y or x'Ax may be written in pieces, as when x or A is a sum.
+    fn gather_forms(&mut self, stated: &[Atom]) {
+        let mut vectors: BTreeSet<Array> = calls(stated, F::Norm).into_iter().map(|(x, _)| x).collect();
         let words =
             stated.iter().filter_map(|atom| if let Atom::Trace(word) = atom { Some(word) } else { None });
         vectors.extend(words.flatten().map(|&(atom, _)| self.word(&[(atom, false)])).collect::<Vec<_>>());
-        for (a, _) in calls(stated, F::Eig) {
-            for x in vectors.iter().filter(|x| x.is_column()).take(COMPARED) {
+        let vectors: Vec<Array> = vectors.into_iter().filter(Array::is_column).take(COMPARED).collect();
+        let is_stated = |algebra: &Algebra, form: Option<Polynomial>| {
+            let mut atoms = form.iter().flat_map(Polynomial::unknowns).map(|atom| &algebra[atom]);
+            atoms.any(|atom| stated.contains(atom) && matches!(atom, Atom::Trace(_)))
+        };
+        let eigenvalues = calls(&self.session.noticed_atoms(), F::Eig);
+        let matrices: BTreeSet<Array> = eigenvalues.into_iter().map(|(a, _)| a).collect();
+        for (position, x) in vectors.iter().enumerate() {
+            for a in &matrices {
                 let algebra = &mut self.session.theory.algebra;
-                let form = algebra.product(&a, x).and_then(|ax| algebra.inner(x, &ax)).unwrap_or_default();
-                if form
-                    .unknowns()
-                    .any(|atom| stated.contains(&algebra[atom]) && matches!(algebra[atom], Atom::Trace(_)))
-                {
-                    self.apply("rayleigh", &[&a, x], &[]);
+                let form = algebra.product(a, x).and_then(|ax| algebra.inner(x, &ax));
+                if is_stated(algebra, form) {
+                    self.apply("rayleigh", &[a, x], &[]);
+                }
+            }
+            for y in &vectors[..position] {
+                let form = self.session.theory.algebra.inner(x, y);
+                if is_stated(&self.session.theory.algebra, form) {
+                    self.apply("cauchy_schwarz", &[x, y], &[]);
                 }
             }
         }

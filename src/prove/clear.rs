@@ -14,12 +14,12 @@ impl Session<'_> {
         self.without_reciprocals([&[goal], &lines[1..]].concat())
     }
 
-    /// With r^2 - x == 0, for a root r that has only even powers: (a r^2 + b) - a (r^2 - x) is a x + b.
+    /// With x - r^2 == 0, for a root r that has only even powers: (a r^2 + b) + a (x - r^2) is a x + b.
     fn without_squared_roots(&mut self, mut line: LineId) -> LineId {
         for atom in self.noticed.clone().into_iter().rev() {
             let Atom::Call(Function::Sqrt, x) = &self.theory.algebra[atom] else { continue };
             let square = Polynomial::term(Rational::ONE, vec![atom; 2]);
-            let Some(equation) = x[0].scalar().and_then(|x| self.equation(&square - x)) else { continue };
+            let Some(equation) = x[0].scalar().and_then(|x| self.equation(x - &square)) else { continue };
             let power = |monomial: &[AtomId]| monomial.iter().filter(|&&each| each == atom).count();
             while let polynomial = &self.ledger[line].bound.polynomial
                 && polynomial.size() < 100
@@ -27,7 +27,7 @@ impl Session<'_> {
                 && let (a, _) = squares::divide(&squares::divide(polynomial, atom).0, atom)
                 && !a.is_zero()
             {
-                let products = vec![(Polynomial::number(1), vec![line]), (-&a, vec![equation])];
+                let products = vec![(Polynomial::number(1), vec![line]), (a, vec![equation])];
                 line = *self.cleared.entry((line, equation)).or_insert_with(|| self.ledger.sum(products));
             }
         }
@@ -52,8 +52,7 @@ impl Session<'_> {
                 continue;
             }
             let x = x.clone();
-            let inverse = &(&x * &Polynomial::unknown(atom)) - &Polynomial::number(1);
-            let equation = self.equation(inverse);
+            let equation = self.equation(&Polynomial::number(1) - &(&x * &Polynomial::unknown(atom)));
             let positive =
                 [-&x, x.clone()].into_iter().find_map(|side| self.lookup(&Bound::new(side, Sign::Positive)));
             let (Some(equation), Some(positive)) = (equation, positive) else { continue };
@@ -66,7 +65,7 @@ impl Session<'_> {
         cleared
     }
 
-    /// With r x - 1 == 0 and u x > 0 for a number u: (a r + b) u x - a u (r x - 1) is a u + b u x.
+    /// With 1 - r x == 0 and u x > 0 for a number u: (a r + b) u x + a u (1 - r x) is a u + b u x.
     fn clear_once(
         &mut self,
         line: LineId,
@@ -84,7 +83,7 @@ impl Session<'_> {
         self.spend(200 * self.ledger[line].bound.polynomial.size() * x.size());
         let product = self
             .ledger
-            .sum(vec![(Polynomial::number(1), vec![line, positive]), (a.scaled(&-u), vec![equation])]);
+            .sum(vec![(Polynomial::number(1), vec![line, positive]), (a.scaled(&u), vec![equation])]);
         *self.cleared.entry((line, positive)).or_insert(product)
     }
 }

@@ -28,6 +28,13 @@ pub(super) struct Entry {
     reason: Reason,
 }
 
+impl Entry {
+    /// Whether it is one of the two close bounds on a constant. Their products would be lost in rounding.
+    pub fn is_an_enclosure(&self) -> bool {
+        matches!(&self.reason, Reason::Use { premise, .. } if matches!(**premise, Premise::Numeric(_)))
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Ledger(Vec<Entry>);
 

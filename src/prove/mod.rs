@@ -5,6 +5,7 @@ mod cites;
 mod clear;
 mod ledger;
 mod products;
+mod project;
 mod refute;
 mod scalars;
 mod session;
@@ -19,26 +20,35 @@ use session::Session;
 use crate::certify::proof::{self, Bound, Certificate, Event, Line, Premise, Proof, Theory, Value};
 use crate::claim::{Claim, Setting, Statement, Term, TermId};
 
-/// The work allowed to a claim with no steps and no cited claims: about 70 ms.
+/// The work of a quick attempt: about a tenth of a second.
 const QUICK: usize = 6_000_000;
-/// The work allowed to each statement of a proof: about a third of a second.
+/// The work for a step with a probability, which is as often as not a bound from elsewhere.
+const MODERATE: usize = 12_000_000;
+/// The work for any other statement of a proof.
 const THOROUGH: usize = 30_000_000;
 /// How many of the events that a derivation used are left out in turn, if they fail too often together.
 const RETRIES: usize = 4;
 
 /// What one attempt at a statement may spend.
 pub(crate) struct Allowance<'a> {
-    /// In units of about 10 ns.
+    /// In units of 10 to 20 ns.
     work: usize,
-    is_cut_short: Box<dyn Fn() -> bool + 'a>,
+    is_cut_short: &'a dyn Fn() -> bool,
 }
 
 impl<'a> Allowance<'a> {
-    pub fn new(claim: &Claim, is_cut_short: impl Fn() -> bool + 'a) -> Self {
-        Self {
-            work: if claim.has_argument() { THOROUGH } else { QUICK },
-            is_cut_short: Box::new(is_cut_short),
-        }
+    pub fn quick(is_cut_short: &'a dyn Fn() -> bool) -> Self {
+        Self { work: QUICK, is_cut_short }
+    }
+
+    /// For the statement of `claim` that comes after that many `steps`.
+    pub fn full(claim: &Claim, steps: usize, is_cut_short: &'a dyn Fn() -> bool) -> Self {
+        let work = match claim.steps.get(steps) {
+            _ if !claim.has_argument() => QUICK,
+            Some(step) if step.probability.is_some() => MODERATE,
+            _ => THOROUGH,
+        };
+        Self { work, is_cut_short }
     }
 }
 
@@ -51,7 +61,7 @@ impl Claim {
 
 /// Whether the domains and the facts plainly make a scalar term positive.
 pub(crate) fn is_positive(claim: &Claim, term: TermId) -> bool {
-    let allowance = Allowance { work: QUICK, is_cut_short: Box::new(|| false) };
+    let allowance = Allowance::quick(&|| false);
     let attempt = Attempt { claim, statement: &claim.conclusion, earlier: &[], allowance: &allowance };
     let goals =
         |theory: &mut Theory| Some(vec![Bound::new(theory.reader().scalar(term)?, proof::Sign::Positive)]);
@@ -124,7 +134,11 @@ impl Attempt<'_> {
             return Some(Vec::new());
         }
         session.gather(&goals, terms, self.earlier.len(), is_usable);
-        session.saturate(Effort::Light);
+        // A goal that is a sum of known lines is settled before the costlier premises are taken up.
+        session.saturate(Effort::Linear);
+        if !goals.iter().all(|goal| session.requirement(goal, Effort::Guard).is_some()) {
+            session.saturate(Effort::Light);
+        }
         let mut results = Vec::new();
         for goal in &goals {
             let line = session.requirement(goal, Effort::Heavy)?;

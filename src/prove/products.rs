@@ -108,8 +108,21 @@ impl<'a> Pool<'a> {
         let (chosen, rows) = Default::default();
         let mut pool =
             Self { ledger, limits, degree, signs, bases, choices, columns, chosen, rows, frontier, work };
+        let bases = std::mem::take(&mut pool.bases).into_iter();
+        let is_wanted =
+            |base: &Base| base.lines.iter().all(|line| lines[..focus].contains(line)) || !pool.is_plain(base);
+        pool.bases = bases.filter(is_wanted).collect();
         pool.multiply_bases();
         pool
+    }
+
+    /// Whether the signs of the unknowns already say what an inequality does.
+    fn is_plain(&self, base: &Base) -> bool {
+        let sign = |(monomial, value): &(Monomial, f64)| {
+            self.sign(monomial).filter(|&(negative, _)| negative == (*value < 0.0)).map(|(_, sign)| sign)
+        };
+        let sum = base.sparse.0.iter().try_fold(Sign::Zero, |sum, term| Some(sum.max(sign(term)?)));
+        base.sign != Sign::Zero && sum >= Some(base.sign)
     }
 
     /// Adds the products of several inequalities, those of fewer first.

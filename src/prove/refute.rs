@@ -150,15 +150,22 @@ impl Session<'_> {
     fn search(&mut self, focus: &[LineId], wanted: impl Fn(Effort) -> bool) -> Option<LineId> {
         for &(effort, reach, limits) in SEARCHES.iter().filter(|(effort, ..)| wanted(*effort)) {
             self.spend(50 + 2 * self.scope.known.len()).then_some(())?;
-            let atoms = if reach == Reach::All { BTreeSet::new() } else { self.reached(focus, reach) };
+            let atoms = self.reached(focus, reach);
+            let mut others: Vec<LineId> = self.scope.known.iter().rev().copied().collect();
+            let is_nearly_linear = limits.factors == 1 && limits.seed_degree <= 1;
+            others.retain(|&line| {
+                !focus.contains(&line) && (is_nearly_linear || !self.ledger[line].is_an_enclosure())
+            });
+            if effort > Effort::Guard {
+                others = self.projected(others, atoms.clone());
+            }
             let is_within = |line: &LineId| {
                 let sparse = self.ledger[*line].sparse.as_ref();
                 reach == Reach::All
                     || sparse.is_some_and(|sparse| sparse.unknowns().all(|atom| atoms.contains(&atom)))
             };
-            let others =
-                self.scope.known.iter().rev().copied().filter(|line| !focus.contains(line)).filter(is_within);
-            let lines: Vec<LineId> = focus.iter().copied().chain(others).collect();
+            let lines: Vec<LineId> =
+                focus.iter().copied().chain(others.into_iter().filter(is_within)).collect();
             let cleared = if effort == Effort::Linear { lines.clone() } else { self.cleared(&lines) };
             let views = if cleared == lines { vec![lines] } else { vec![cleared, lines] };
             for mut lines in views {

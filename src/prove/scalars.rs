@@ -83,9 +83,9 @@ impl Session<'_> {
                 "sin_positive",
                 "cos_positive",
             ],
-            F::Asin => &["sin_asin", "asin_range"],
+            F::Asin => &["sin_asin", "asin_range", "asin_sign"],
             F::Acos => &["cos_acos", "acos_range"],
-            F::Atan => &["tan_atan", "atan_range"],
+            F::Atan => &["tan_atan", "atan_range", "atan_sign"],
             _ => &[],
         };
         self.apply_all(names, &[x]);
@@ -174,8 +174,9 @@ impl Session<'_> {
             F::Sin if arguments.contains(&sum) => self.apply_all(&["sin_sum", "cos_sum"], &[x, y]),
             F::Log => {
                 // x (1 / x) is not 1 in normal form, so products are compared by their values at a point.
-                let value =
-                    |x: &Polynomial| self.evaluate(x, &|atom| Some(1.0 + (atom as f64 * 0.618).fract()));
+                let value = |x: &Polynomial| {
+                    self.evaluate(x, &|atom| Some(1.0 + (0.3 + atom as f64 * 0.618).fract()))
+                };
                 let product = value(x).zip(value(y)).map(|(x, y)| x * y);
                 let is_product = |z: &Polynomial| {
                     product.zip(value(z)).is_some_and(|(p, z)| (p - z).abs() < 1e-9 * z.abs())
@@ -192,12 +193,12 @@ impl Session<'_> {
         }
     }
 
-    /// Bounds an atom that is a constant, such as `pi` or `log(2)`, to nine digits.
+    /// Bounds an atom that is a constant, such as `pi` or `log(2)`, to six digits.
     fn enclose(&mut self, atom: AtomId) -> Option<()> {
         let text = self.writer.atom(&self.theory.algebra, atom)?;
         let value = self.evaluate(&Polynomial::unknown(atom), &|_| None)?;
-        let middle = decimal::round_to_digits(&decimal::from_f64(value)?, 9);
-        let unit = decimal::power_of_ten(decimal::order(&middle) - 8);
+        let middle = decimal::round_to_digits(&decimal::from_f64(value)?, 6);
+        let unit = decimal::power_of_ten(decimal::order(&middle) - 5);
         let [low, high] = [&middle - &unit, &middle + &unit].map(|end| decimal::format(&end));
         self.offer(Premise::Numeric(format!("{low} < {text} < {high}")), Effort::Lookup).map(drop)
     }

@@ -42,6 +42,8 @@ pub(super) struct Session<'a> {
     pub stated: Vec<Vec<AtomId>>,
     /// For a line and the line that clears one reciprocal or root from it, the result.
     pub cleared: HashMap<(LineId, LineId), LineId>,
+    /// For some lines and the unknowns to keep, the lines without others.
+    pub projections: HashMap<(Vec<LineId>, BTreeSet<AtomId>), Vec<LineId>>,
     offered: HashSet<Rc<Premise>>,
 }
 
@@ -58,7 +60,7 @@ impl<'a> Session<'a> {
             };
             writer.texts.extend(atom.map(|atom| (atom, name.clone())));
         }
-        let (ledger, scope, noticed, stated, cleared, offered) = Default::default();
+        let (ledger, scope, noticed, stated, cleared, projections, offered) = Default::default();
         Self {
             theory,
             writer,
@@ -69,6 +71,7 @@ impl<'a> Session<'a> {
             noticed,
             stated,
             cleared,
+            projections,
             offered,
         }
     }
@@ -176,15 +179,23 @@ impl<'a> Session<'a> {
         Some(())
     }
 
-    /// Takes up every waiting premise whose requirements can be met, with at most the effort `most` for each.
+    /// Takes up every waiting premise whose requirements can be met, with at most the effort `most` for each,
+    /// and a third of the work in all.
     pub fn saturate(&mut self, most: Effort) {
+        let spared = self.work / 3 * 2;
+        self.work -= spared;
+        self.take_up_all(most);
+        self.work += spared;
+    }
+
+    fn take_up_all(&mut self, most: Effort) {
         let linear = most.min(Effort::Linear);
         loop {
             while self.take_up(Effort::Lookup) {}
             if self.take_up(linear) {
                 continue;
             }
-            if most >= Effort::Linear {
+            if most > Effort::Linear {
                 self.learn_signs();
             }
             if !self.take_up(most) {

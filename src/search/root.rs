@@ -17,8 +17,10 @@ pub(super) fn edge(
     let mut step = 0.25 * start.abs().max(unit);
     // The other end of a bracket, once there is one.
     let mut far: Option<(f64, f64)> = None;
+    let (mut gentlest, mut bisects) = (f64::INFINITY, false);
     for _ in 0..EVALUATIONS {
         let x = match far {
+            Some(far) if bisects => near.0.midpoint(far.0),
             Some(far) => secant(near, far),
             // The function may have a pole at 0, so that is approached before it is crossed.
             None if near.0 * heading < 0.0 && near.0.abs() > unit => {
@@ -36,7 +38,12 @@ pub(super) fn edge(
         }
         let next = (x, value);
         let remaining = secant(near, next) - x;
-        if value == 0.0 || remaining.abs() <= 4.0 * f64::EPSILON * x.abs() || x == near.0 {
+        // A long secant that is far steeper than an earlier one says little about either of its ends.
+        let slope = ((value - near.1) / (x - near.0)).abs();
+        gentlest = gentlest.min(slope);
+        let is_trusted = slope <= 1e3 * gentlest || (x - near.0).abs() <= 1e-3 * x.abs();
+        bisects = !is_trusted && !bisects;
+        if value == 0.0 || (is_trusted && remaining.abs() <= 4.0 * f64::EPSILON * x.abs()) || x == near.0 {
             return (value == 0.0 || x != near.0 || far.is_some()).then_some(x);
         }
         if (value > 0.0) != (near.1 > 0.0) {
