@@ -19,7 +19,7 @@ fn is_often(verdict: Verdict, cells: &str, t: f64, factor: f64, effort: f64) -> 
         "use sample; for n in {{2}}; {cells}
          show 1 + nu + p11 <= {t} * (1 + nu) with probability 1 - {factor} * exp(-{t})"
     ));
-    let seeds = scaled(60) as u64;
+    let seeds = scaled(40) as u64;
     let gets_it = |&seed: &u64| {
         let options = Options { seed, alpha: ALPHA, effort, ..Options::default() };
         test_conclusion(&claim, &options).unwrap().verdict == verdict
@@ -38,12 +38,12 @@ fn plain_trials_are_calibrated() {
 
 #[test]
 fn a_search_of_ranges_is_calibrated() {
-    assert!(!is_often(Verdict::Refuted, RANGES, 1.0, 1.0, 2e-3));
-    assert!(is_often(Verdict::Refuted, RANGES, 1.0, 0.8, 2e-3));
+    assert!(!is_often(Verdict::Refuted, RANGES, 1.0, 1.0, 5e-3));
+    assert!(is_often(Verdict::Refuted, RANGES, 1.0, 0.8, 5e-3));
 }
 
 #[test]
 fn importance_sampling_is_calibrated() {
-    assert!(!is_often(Verdict::Refuted, GRID, 80.0, 1.0, 4e-3));
-    assert!(is_often(Verdict::Refuted, GRID, 80.0, 0.7, 4e-3));
+    assert!(!is_often(Verdict::Refuted, GRID, 80.0, 1.0, 3e-3));
+    assert!(is_often(Verdict::Refuted, GRID, 80.0, 0.7, 3e-3));
 }

@@ -160,12 +160,12 @@ fn attribute(svg: &str, element: &str, name: &str) -> Vec<Vec<f64>> {
 #[test]
 fn a_simulation_is_plotted_beside_its_limit() {
     let (_, _, page) =
-        run(&[], "simulate --d 400 --n 1600 --nu 2,0.1,1,1.5 --trials 200 --of err --of err>1");
+        run(&[], "simulate --d 400 --n 1600 --nu 2,0.1,1,1.5 --trials 200 --of err --of p11>0");
     let [mean, probability, table] = sections(&page)[..] else { panic!("{page}") };
     assert!(
         mean.contains("\nlimit\n") && mean.contains("\nthreshold\n") && mean.contains("d = 400, n = 1600")
     );
-    assert!(probability.contains("P(err&gt;1)") && !probability.contains("limit"));
+    assert!(probability.contains("P(p11&gt;0)") && !probability.contains("limit"));
     assert!(table.contains("200 trials in each cell"));
 
     // After the legend's dot, each is within a few pixels of the limit, and err falls as nu grows.

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use spikecheck::{Options, Outcome, Verdict, derive};
 
-use crate::common::{check, data, named, verdict};
+use crate::common::{check, claim, data, named, verdict};
 
 fn of_reference(name: &str) -> Outcome {
     spikecheck::check(named(&data("reference-proofs.claims"), name), &Options::default()).unwrap()
@@ -34,6 +34,7 @@ fn a_false_step_fails_a_true_conclusion() {
     let outcome = of_reference("remark_as_written");
     assert_eq!(step_verdicts(&outcome), [Verdict::Proved, Verdict::Refuted]);
     assert!(outcome.steps[1].findings.refutation.is_some());
+    assert!(outcome.to_string().lines().next().unwrap().contains("but a step is refuted"));
     assert!(!outcome.passed && outcome.findings.verdict.meets(Verdict::Held));
 }
 
@@ -81,15 +82,15 @@ fn a_proof_over_endless_ranges_finds_small_draws() {
 #[test]
 fn probabilities_combine_by_the_union_bound() {
     let both = |probability: &str| {
-        check(&format!(
+        claim(&format!(
             "use sample; for d in {{2}}; for n in {{400}}; for nu in {{2}}
              step p11 <= 1 with probability 0.99
              step err <= 0.5 with probability 0.98
              show p11 + 20 * err <= 11 with probability {probability}"
         ))
     };
-    let covered = both("0.97");
+    let covered = spikecheck::check(&both("0.97"), &Options::default()).unwrap();
     assert_eq!(step_verdicts(&covered), [Verdict::Confirmed; 2]);
     assert_eq!((covered.findings.verdict, covered.follows), (Verdict::Confirmed, Some(true)));
-    assert_eq!(both("0.9700001").follows, Some(false));
+    assert!(derive(&both("0.9700001"))[2].is_none());
 }

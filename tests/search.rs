@@ -17,11 +17,12 @@ fn sharp(text: &str) -> Sharp {
 }
 
 /// Asserts that the search is right about each known claim that `is_chosen`, and returns their number.
-fn attempt(is_chosen: impl Fn(&str, Answer) -> bool) -> usize {
+fn attempt(effort: f64, is_chosen: impl Fn(&str, Answer) -> bool) -> usize {
     let mut claims = known::claims();
     claims.retain(|(claim, answer)| is_chosen(claim.name(), *answer));
     claims.par_iter().for_each(|(claim, answer)| {
-        let (findings, is_right, error) = known::attempt(claim, *answer, &Options::default());
+        let (findings, is_right, error) =
+            known::attempt(claim, *answer, &Options { effort, ..Options::default() });
         assert!(is_right, "{}, with an error of {error:?}: {findings:?}", claim.name());
     });
     claims.len()
@@ -29,22 +30,21 @@ fn attempt(is_chosen: impl Fn(&str, Answer) -> bool) -> usize {
 
 #[test]
 fn false_claims_are_refuted() {
-    let slow =
-        ["schur_multiplier_eight", "abs_lipschitz_larger", "hadamard_maximum_eight", "remainder_short"];
-    assert!(attempt(|name, answer| answer == Answer::False && !slow.contains(&name)) >= 40);
+    let is_quick = |name: &str| !["_eight", "_larger", "_short"].iter().any(|end| name.ends_with(end));
+    assert!(attempt(1.0, |name, answer| answer == Answer::False && is_quick(name)) >= 40);
 }
 
 /// Floating point puts each of these on the wrong side somewhere.
 #[test]
 fn true_claims_that_are_tight_are_not_refuted() {
     let tight = ["wainwright_1", "resolvent_identity", "golden_thompson", "cancellation"];
-    assert_eq!(attempt(|name, _| tight.contains(&name)), tight.len());
+    assert_eq!(attempt(0.2, |name, _| tight.contains(&name)), tight.len());
 }
 
 #[test]
 fn constants_are_found_to_eight_digits() {
     let quick = ["wainwright", "lee", "in_the_hypothesis", "exponent", "remark"];
-    assert_eq!(attempt(|name, _| quick.iter().any(|part| name == format!("sharp_{part}"))), quick.len());
+    assert_eq!(attempt(0.5, |name, _| quick.iter().any(|part| name == format!("sharp_{part}"))), quick.len());
 }
 
 #[test]

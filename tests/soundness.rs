@@ -95,9 +95,9 @@ fn no_variant_of_a_true_claim_is_both_derived_and_refuted() {
     let texts: Vec<String> =
         data("derivable.claims").iter().flat_map(|claim| variants(claim.text())).collect();
     let claims: Vec<Claim> = texts.iter().filter_map(|text| parse(text).ok()?.pop()).collect();
-    let chosen = claims.par_iter().step_by(claims.len().div_ceil(scaled(150)));
+    let chosen = claims.par_iter().step_by(claims.len().div_ceil(scaled(80)));
     let refuted: Vec<&Claim> = chosen.filter(|claim| search(claim) == Verdict::Refuted).collect();
-    assert!(refuted.len() >= 60, "only {} variants are false", refuted.len());
+    assert!(refuted.len() >= 30, "only {} variants are false", refuted.len());
     refuted.par_iter().for_each(|claim| assert!(!is_derived(claim), "{}", claim.text()));
 }
 

@@ -20,6 +20,22 @@ impl fmt::Display for Outcome {
 }
 
 impl Outcome {
+    /// Why it passes or fails, where the verdict alone would mislead.
+    pub(super) fn remark(&self) -> Option<String> {
+        let verdict = self.findings.verdict;
+        match self.expected {
+            _ if self.findings.sharp.is_some() => None,
+            Some(expected) if !verdict.meets(expected) => Some(format!("expected {expected}")),
+            Some(Verdict::Refuted | Verdict::Vacuous) if self.passed => Some("as expected".to_owned()),
+            _ if verdict == Verdict::Refuted => None,
+            _ => self
+                .steps
+                .iter()
+                .any(|step| step.findings.verdict == Verdict::Refuted)
+                .then(|| "but a step is refuted".to_owned()),
+        }
+    }
+
     pub(crate) fn write(&self, page: &mut Page) {
         let Findings { verdict, sharp, .. } = &self.findings;
         let word = match sharp {
@@ -27,13 +43,10 @@ impl Outcome {
                 .paint(Page::GOOD, format_args!("{:9}", if sharp.unbounded { "unbounded" } else { "sharp" })),
             None => page.verdict(*verdict, self.passed),
         };
-        let remark = match self.expected {
-            _ if sharp.is_some() => String::new(),
-            Some(expected) if !verdict.meets(expected) => {
-                page.paint(Page::BAD, format_args!("  (expected {expected})"))
-            }
-            Some(Verdict::Refuted | Verdict::Vacuous) => "  (as expected)".to_owned(),
-            _ => String::new(),
+        let remark = match self.remark() {
+            Some(remark) if self.passed => format!("  ({remark})"),
+            Some(remark) => page.paint(Page::BAD, format_args!("  ({remark})")),
+            None => String::new(),
         };
         let title =
             self.title.as_ref().map(|title| format!("  {}", page.paint(Page::FAINT, printable(title))));

@@ -30,6 +30,16 @@ pub(super) fn rounded(x: f64, digits: usize) -> f64 {
     format!("{x:.*e}", digits - 1).parse().expect("it is a float literal")
 }
 
+/// From 1.0007 to 1.007, which keeps a number near a round one.
+fn without_second_digit(x: f64) -> f64 {
+    let (mantissa, exponent) = parts(x);
+    let Some(later) = mantissa.abs().checked_ilog10().and_then(|digits| digits.checked_sub(1)) else {
+        return x;
+    };
+    let unit = 10i64.pow(later);
+    decimal(mantissa / (10 * unit) * unit + mantissa % unit, exponent + 1)
+}
+
 /// How hard `x` is to read: by its digits, then its scale, then its first digit and its sign.
 pub(super) fn complexity(x: f64) -> i64 {
     let mantissa = parts(x).0.abs();
@@ -42,7 +52,7 @@ pub(super) fn complexity(x: f64) -> i64 {
 pub(super) type Rule = fn(f64) -> f64;
 
 /// Ways to simplify a number, the boldest first.
-pub(super) const RULES: [Rule; 11] = [
+pub(super) const RULES: [Rule; 12] = [
     |_| 0.0,
     |x| if x == 0.0 { x } else { x.signum() },
     |x| rounded(x, 1),
@@ -50,6 +60,7 @@ pub(super) const RULES: [Rule; 11] = [
     |x| rounded(x, 4),
     |x| rounded(x, 8),
     |x| decimal(parts(x).0 / 10, parts(x).1 + 1),
+    without_second_digit,
     |x| shifted(x, -order(x) / 2),
     |x| shifted(x, -order(x).signum()),
     |x| decimal(parts(x).0 / 2, parts(x).1),

@@ -77,14 +77,15 @@ impl Rules<'_> {
                 SPECULATION * self.meter.total / 2.0 / contests.len() as f64
             },
         };
+        // However small the budget, the cheapest cell gets its first trials.
+        let mut is_owed = !contests.iter().any(Contest::is_begun);
         let next =
             |contest: &'c mut Contest| contest.next(&outlook).map(|(step, work)| (contest, step, work));
         let mut steps: Vec<_> = contests.iter_mut().filter_map(next).collect();
-        let is_first = self.meter.done() == 0.0;
         steps.sort_by(|a, b| (a.0.work + a.2).total_cmp(&(b.0.work + b.2)));
         let least = steps.first().map_or(0.0, |(contest, _, work)| contest.work + work);
         steps.retain(|(contest, _, work)| {
-            let fits = *work <= left || (is_first && *work == least && left > 0.0);
+            let fits = std::mem::take(&mut is_owed) || *work <= left;
             let is_due = fits && contest.work + work <= 2.0 * least;
             left -= if is_due { *work } else { 0.0 };
             is_due

@@ -37,13 +37,7 @@ fn heading(outcome: &Outcome) -> String {
         Some(sharp) => badge(if sharp.unbounded { "unbounded" } else { "sharp" }, "good"),
         None => verdict_badge(verdict, outcome.passed),
     };
-    let remark = match outcome.expected {
-        _ if outcome.findings.sharp.is_some() => String::new(),
-        Some(expected) if !verdict.meets(expected) => format!("expected {expected}"),
-        Some(Verdict::Refuted | Verdict::Vacuous) => "as expected".into(),
-        _ if !outcome.passed && verdict.meets(Verdict::Held) => "a step is refuted".into(),
-        _ => String::new(),
-    };
+    let remark = outcome.remark().unwrap_or_default();
     format!("{mark} <span>{} <small>{remark}</small></span>", escape(&outcome.name))
 }
 
