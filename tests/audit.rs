@@ -151,8 +151,11 @@ fn is_wrong(failure: &Failure) -> bool {
 
 #[test]
 fn too_few_power_iterations_are_caught() {
-    // A wrong value shrinks to a wrong value, and after 1024 steps that takes a gap of two digits.
-    assert!(caught(4, 2, |audit| audit.top_eigenpair(|a| power_iteration(a, 10))).iter().all(is_wrong));
+    // A wrong value shrinks to a wrong value, and after 1024 steps that takes a gap of 1% or less.
+    for (squarings, digits) in [(5, 1), (10, 4)] {
+        let failures = caught(4, digits, |audit| audit.top_eigenpair(|a| power_iteration(a, squarings)));
+        assert!(failures.iter().all(is_wrong));
+    }
     let pca = |x: &DMatrix<f64>| power_iteration(&gram(x), 6).1;
     assert!(caught(4, 1, |audit| audit.top_component(Uncentred, pca)).iter().all(is_wrong));
     Audit::new().dims(1..=8).top_eigenpair(|a| power_iteration(a, 60)).unwrap();

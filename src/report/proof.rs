@@ -47,7 +47,7 @@ pub(super) fn write(page: &mut Page, outcome: &Outcome) {
 }
 
 /// One sentence on what the conclusion follows from, if a proof was given or found.
-pub(crate) fn summary(outcome: &Outcome) -> Option<String> {
+pub(super) fn summary(outcome: &Outcome) -> Option<String> {
     Some(match (&outcome.proof, outcome.follows?) {
         (Some(derivation), _) if outcome.findings.verdict == Verdict::Proved => {
             let cites = derivation.cites.iter().map(String::as_str).collect();

@@ -2,12 +2,12 @@
 
 use super::bench::{Key, Meter, for_each_cell};
 use super::explore::{SURVEY, explore, summary, survey};
-use super::grid;
 use super::point::Point;
 use super::question::Question;
 use super::sequential::{Results, Rules};
 use super::space::Coordinates;
 use super::stored::{self, Hunt};
+use super::{WORK, grid};
 use crate::certify::{Admissible, Case, Counterexample, Judgement, judge};
 use crate::claim::{Claim, Statement, Verdict};
 use crate::error::{Error, Result};
@@ -59,7 +59,7 @@ impl<'a> Inquiry<'a> {
         }
         let (cases, explored) = self.cells(leads)?;
         let hunts = is_sure && !self.question.is_fixed;
-        if hunts && let Some(found) = self.hunt(&cases, "first")? {
+        if hunts && let Some(found) = self.hunt(&cases, "first", SURE[1] * self.meter.total)? {
             return Ok(Findings { brought, ..self.refuted_by(&found)? });
         }
 
@@ -72,7 +72,8 @@ impl<'a> Inquiry<'a> {
         };
         let verdict = match results.cells.first() {
             Some((case, cell)) if cell.verdict == Verdict::Refuted && is_sure => {
-                match self.hunt(std::slice::from_ref(case), "second")? {
+                // Such draws are now known to exist, so they are owed a whole budget.
+                match self.hunt(std::slice::from_ref(case), "second", self.meter.total.max(SURE[0] * WORK))? {
                     Some(found) => return Ok(Findings { brought, ..self.refuted_by(&found)? }),
                     None if self.question.is_fixed => Verdict::Refuted,
                     None if self.options.monitor.is_stopped() => Verdict::Held,
@@ -133,8 +134,7 @@ impl<'a> Inquiry<'a> {
         Ok((cases, Some(explored)))
     }
 
-    fn hunt(&self, cases: &[Case], label: &str) -> Result<Option<Counterexample>> {
-        let work = SURE[1] * self.meter.total * if cases.len() == 1 { 4.0 } else { 1.0 };
+    fn hunt(&self, cases: &[Case], label: &str, work: f64) -> Result<Option<Counterexample>> {
         let (question, meter) = (&self.question, &self.meter);
         stored::counterexample(&Hunt { question, meter, key: self.key.with(label), work }, cases)
     }

@@ -73,7 +73,7 @@ impl Hunt<'_> {
         plans.sort_by_key(|&(entries, ..)| entries);
         plans.truncate(16);
         // Ever longer passes over the cells.
-        for (pass, part) in (0..).zip([0.001, 0.1, 0.9]) {
+        for (pass, part) in (0..).zip([0.001, 0.01, 0.1, 0.9]) {
             for (index, (_, case, plan)) in (0..).zip(&plans) {
                 let count = (part * self.work / plans.len() as f64 / plan.cost).ceil() as u64;
                 for case in self.draws(case, plan, event, self.key.nth(pass).nth(index), count)? {

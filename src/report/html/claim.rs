@@ -5,6 +5,7 @@ use super::markup::{badge, escape};
 use crate::check::{Outcome, Step};
 use crate::claim::Verdict;
 use crate::findings::Findings;
+use crate::report::proof;
 
 /// Its line in the table of contents.
 pub(super) fn entry((index, outcome): (usize, &Outcome)) -> String {
@@ -60,15 +61,7 @@ fn steps(outcome: &Outcome) -> String {
         .zip(1..)
         .map(|(it, number)| step(&format!("step {number}, line {}", it.line), it));
     let items: String = cited.chain(own).collect();
-    let Some(summary) = outcome
-        .follows
-        .map(|follows| {
-            format!("the conclusion {} from these", if follows { "follows" } else { "was not derived" })
-        })
-        .or((!items.is_empty()).then(String::new))
-    else {
-        return String::new();
-    };
+    let Some(summary) = proof::summary(outcome) else { return String::new() };
     let facts = outcome.proof.as_ref().map(|proof| uses(&[], &proof.facts)).unwrap_or_default();
     format!("<h3>Proof</h3>\n<ol class=\"steps\">\n{items}</ol>\n<p>{}</p>\n{facts}", escape(summary))
 }
