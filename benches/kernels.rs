@@ -1,7 +1,7 @@
-//! The kernels, beside faer and plain nalgebra. `peers.py` reads these timings by their names.
+//! The kernels and whole trials, beside faer and plain nalgebra. `peers.py` reads these timings by their names.
 
 use std::hint::black_box;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use criterion::measurement::WallTime;
 use criterion::{
@@ -12,8 +12,10 @@ use faer::linalg::matmul::triangular::{BlockStructure, matmul};
 use faer::matrix_free::eigen::{partial_self_adjoint_eigen, partial_self_adjoint_eigen_scratch};
 use faer::{Accum, Col, Mat, Par, Side};
 use nalgebra::DMatrix;
+use spikecheck::Options;
 use spikecheck::kernel::{Stream, SymmetricEigen, covariance, spectral_norm, top_eigenpair};
-use spikecheck::model::{Direction, SpikedModel};
+use spikecheck::model::{Direction, Noise, SpikedModel};
+use spikecheck::trials::{Experiment, simulate};
 
 /// Samples and dimension.
 const SIZES: [(usize, usize); 7] =
@@ -53,6 +55,19 @@ impl<'a> Row<'a> {
 
     fn time<T>(&mut self, method: &str, mut run: impl FnMut() -> T) -> &mut Self {
         self.group.bench_function(BenchmarkId::new(method, &self.size), |bencher| bencher.iter(&mut run));
+        self
+    }
+
+    /// One experiment on one thread, with a trial for each iteration.
+    fn time_trials(&mut self, experiment: &Experiment) -> &mut Self {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+        let run = |trials| {
+            let (experiment, start) = (Experiment { trials, ..experiment.clone() }, Instant::now());
+            black_box(pool.install(|| simulate(&experiment, &Options::default())).unwrap());
+            start.elapsed()
+        };
+        self.group
+            .bench_function(BenchmarkId::new("spikecheck", &self.size), |bencher| bencher.iter_custom(run));
         self
     }
 
@@ -150,6 +165,32 @@ fn small_decompositions(criterion: &mut Criterion) {
     }
 }
 
+/// Draw, estimate and error.
+fn whole_trials(criterion: &mut Criterion) {
+    for noise in Noise::ALL {
+        for (n, d) in [(1000, 8), (1000, 32), (4000, 128)] {
+            let experiment = Experiment {
+                d: vec![d],
+                n: vec![n as u64],
+                nu: vec![NU],
+                noise: vec![noise],
+                ..Experiment::default()
+            };
+            let mut stream = Stream::new(0, 0);
+            let model = SpikedModel::new(NU, Direction::Axis.draw(d, &mut stream)).unwrap().with_noise(noise);
+            let plain = || {
+                let x = model.samples(&model.draw(n, &mut stream).unwrap()).unwrap();
+                let eigen = (x.transpose() * &x / n as f64).symmetric_eigen();
+                let overlap = eigen.eigenvectors.column(eigen.eigenvalues.imax()).dot(model.theta());
+                (2.0 - 2.0 * overlap.abs()).sqrt()
+            };
+            Row::new(criterion, &format!("{noise} trial"), (n, d), 1)
+                .time_trials(&experiment)
+                .time("nalgebra", plain);
+        }
+    }
+}
+
 criterion_group! {
     name = benches;
     config = Criterion::default()
@@ -157,6 +198,6 @@ criterion_group! {
         .nresamples(2000)
         .warm_up_time(Duration::from_millis(100))
         .measurement_time(Duration::from_millis(500));
-    targets = covariances, top_eigenpairs, spectral_norms, small_decompositions
+    targets = covariances, top_eigenpairs, spectral_norms, small_decompositions, whole_trials
 }
 criterion_main!(benches);

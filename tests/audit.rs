@@ -49,10 +49,11 @@ fn random_vector(d: usize) -> DVector<f64> {
 fn power_iteration(a: &DMatrix<f64>, squarings: u32) -> Pair<f64> {
     let (d, scale) = (a.nrows(), a.amax().max(f64::MIN_POSITIVE));
     let mut power = a / scale + DMatrix::identity(d, d) * (d + 1) as f64;
-    for _ in 0..squarings {
+    for _ in 1..squarings {
         power = gram(&power).normalize();
     }
-    let vector = (power * random_vector(d)).normalize();
+    // The first product cancels if the start is nearly orthogonal to the answer, and the second mends that.
+    let vector = (&power * (&power * random_vector(d))).normalize();
     (vector.dot(&(a * &vector)), vector)
 }
 

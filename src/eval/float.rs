@@ -21,7 +21,6 @@ pub(crate) trait Real: Approximate + Copy + AddAssign + Send + Sync {
     fn of(value: f64) -> Self;
     fn from_rational(value: &Rational) -> Self;
     fn to_f64(self) -> f64;
-    /// `None` unless finite.
     fn exp(self) -> Self;
     fn ln(self) -> Self;
     fn sin(self) -> Self;
