@@ -10,6 +10,8 @@ pub const NESTING: usize = 100;
 pub const TERM_DEPTH: u32 = 500;
 /// Variables in a claim.
 pub const VARIABLES: usize = 200;
+/// Steps in a proof.
+pub const STEPS: usize = 200;
 /// Digits in a number.
 pub const DIGITS: usize = 1000;
 /// The decimal exponent of a number, in either direction.
@@ -20,5 +22,7 @@ pub const INTEGER: i64 = 1_000_000_000_000_000;
 pub const DIMENSION: usize = 200;
 /// Operations in one case, with every `sum` and `prod` written out.
 pub const OPERATIONS: usize = 200_000;
-/// Numbers that one case holds at once.
+/// Numbers that one case of a for-all claim holds at once, with every value on the way.
+pub const CASE_NUMBERS: usize = 4_000_000;
+/// The same for a trial.
 pub const NUMBERS: usize = 1 << 27;

@@ -118,6 +118,8 @@ fn input_past_a_limit_is_refused() {
         "show 1e999999999 > 0".to_owned(),
         "for A in sym(100000); show norm(A) >= 0".to_owned(),
         "for d in 2..100000; for A in sym(d); show norm(A) >= 0".to_owned(),
+        "for A in sym(200); show norm(sum(i in 1..200, i * A)) >= 0".to_owned(),
+        format!("for x in [0, 1]; {}show x <= 1", "step x <= 1; ".repeat(201)),
         "for x in [0, 1]; show sum(i in 1..10^9, x^i) >= 0".to_owned(),
     ] {
         let error = parse(&text).expect_err(&text[..20]);

@@ -72,6 +72,27 @@ fn undefined_values_and_unmet_hypotheses_refute_nothing() {
 }
 
 #[test]
+fn a_case_that_is_out_of_range_is_no_evidence() {
+    for text in ["show exp(1e1000) <= 1", "show 2^2^2^2^2^2 <= 1", "show sin(1e1000) <= -0.99"] {
+        let findings = check(text).findings;
+        assert_eq!((findings.verdict, findings.search.unwrap().undecided), (Verdict::Vacuous, 1), "{text}");
+    }
+    assert_eq!(verdict("for x in [0, 1e-1000]; show x <= 1e-1000 / 2"), Verdict::Refuted);
+}
+
+#[test]
+fn large_cases_are_refuted_too() {
+    let names: Vec<String> = (0..80).map(|k| format!("x{k}")).collect();
+    let (all, even) = (names.join(", "), names.iter().step_by(2).cloned().collect::<Vec<_>>().join(" + "));
+    for text in [
+        format!("for {all} in [0, 1]; show 2 * ({even}) - ({}) <= 39.5", names.join(" + ")),
+        "for A, B in psd(30); show A^2 <= (A + B)^2".to_owned(),
+    ] {
+        assert_eq!(verdict(&text), Verdict::Refuted, "{text}");
+    }
+}
+
+#[test]
 fn a_case_that_the_user_brings_is_tried_first() {
     let needle =
         claim("for x in [0, 1]; show sin(1e9 * (x - 0.123456789123))^2 + (x - 0.123456789123)^2 > 0");

@@ -8,9 +8,10 @@ use dashu_float::round::{Round, Rounded};
 use dashu_float::{Context, FBig, FpError, Repr};
 use dashu_int::IBig;
 
+use super::product::{self, product};
 use super::spectrum::Spectrum;
 use crate::decimal::{self, Rational};
-use crate::eval::{Arithmetic, Elementary, Fault, Spectral, Zip};
+use crate::eval::{Arithmetic, Elementary, Fault, Spectral, Zip, invert};
 
 /// A binary floating-point number of any length.
 pub(super) type Dyadic = Repr<2>;
@@ -35,6 +36,8 @@ pub(crate) struct Rigorous {
 const RANGE: isize = 1 << 40;
 /// Past 2 to the plus or minus this, a series would need too many bits, and so would a fraction.
 const MODERATE: isize = 1 << 14;
+/// Past this order, a determinant that elimination cannot enclose is unknown.
+const DIVISION_FREE_ORDER: usize = 24;
 
 /// The least e with |x| < 2^e.
 pub(super) fn magnitude(x: &Dyadic) -> isize {
@@ -67,8 +70,12 @@ impl Enclosure {
         Self::Exact(value.into())
     }
 
+    pub(super) fn exact(&self) -> Option<&Rational> {
+        if let Self::Exact(value) = self { Some(value) } else { None }
+    }
+
     fn is_zero(&self) -> bool {
-        matches!(self, Self::Exact(value) if value.is_zero())
+        self.exact().is_some_and(Rational::is_zero)
     }
 
     /// The ends as fractions, unless they are of extreme magnitude.
@@ -222,6 +229,22 @@ impl Rigorous {
         // The other three increase.
         Some(Enclosure::Between(self.bounds(&at_low)?.0, self.bounds(&self.at_point(function, &high))?.1))
     }
+
+    /// Bird's algorithm. It never divides, so it also encloses the determinant of a singular matrix:
+    /// X starts as A and becomes mu(X) A, n - 1 times, where mu(X) keeps what is above the diagonal and
+    /// puts on it minus the sum of the later diagonal entries. Then X[1, 1] = (-1)^(n-1) det A.
+    fn division_free_determinant(self, a: &[Enclosure], n: usize) -> Enclosure {
+        let mut x = a.to_vec();
+        for _ in 1..n {
+            let mut mu = vec![Enclosure::integer(0); n * n];
+            for i in (0..n - 1).rev() {
+                mu[i + i * n] = self.subtract(&mu[(i + 1) * (n + 1)], &x[(i + 1) * (n + 1)]);
+                (i + 1..n).for_each(|j| mu[i + j * n] = x[i + j * n].clone());
+            }
+            self.product(&mu, a, n, &mut x);
+        }
+        if n % 2 == 1 { x[0].clone() } else { Self::negate(&x[0]) }
+    }
 }
 
 impl Arithmetic for Rigorous {
@@ -333,9 +356,7 @@ impl Arithmetic for Rigorous {
             (Elementary::Sqrt, _) => self.sqrt(a),
             (Elementary::Log, Some(Ordering::Less | Ordering::Equal)) => Err(Fault::Undefined),
             (Elementary::Log, None) => Err(Fault::Undecided),
-            (Elementary::Log, _) if matches!(a, Enclosure::Exact(value) if value.is_one()) => {
-                Ok(Enclosure::integer(0))
-            }
+            (Elementary::Log, _) if a.exact().is_some_and(Rational::is_one) => Ok(Enclosure::integer(0)),
             (Elementary::Exp | Elementary::Cos, Some(Ordering::Equal)) => Ok(Enclosure::integer(1)),
             (Elementary::Sin | Elementary::Atan, Some(Ordering::Equal)) => Ok(Enclosure::integer(0)),
             _ => Ok(self.transcendental(function, a).unwrap_or(Enclosure::Unknown)),
@@ -359,24 +380,26 @@ impl Arithmetic for Rigorous {
     }
 
     fn size(&self, a: &Enclosure) -> f64 {
-        let nonzero = self.sign(a).is_some_and(Ordering::is_ne);
-        self.bounds(a).filter(|_| nonzero).map_or(f64::NEG_INFINITY, |(low, _)| magnitude(&low) as f64)
+        match self.sign(a).zip(self.bounds(a)) {
+            Some((Ordering::Equal, _)) => f64::NEG_INFINITY,
+            Some((_, (low, _))) => magnitude(&low) as f64,
+            // Above zero, so that a pivot is zero only if the matrix is singular.
+            None => f64::MIN,
+        }
     }
 
-    /// Bird's algorithm. It never divides, so it also encloses the determinant of a singular matrix:
-    /// X starts as A and becomes mu(X) A, n - 1 times, where mu(X) keeps what is above the diagonal and
-    /// puts on it minus the sum of the later diagonal entries. Then X[1, 1] = (-1)^(n-1) det A.
+    fn product(&self, a: &[Enclosure], b: &[Enclosure], rows: usize, out: &mut [Enclosure]) {
+        product(*self, a, b, rows, out);
+    }
+
     fn determinant(&self, a: &[Enclosure], n: usize) -> Enclosure {
-        let mut x = a.to_vec();
-        for _ in 1..n {
-            let mut mu = vec![Enclosure::integer(0); n * n];
-            for i in (0..n - 1).rev() {
-                mu[i + i * n] = self.subtract(&mu[(i + 1) * (n + 1)], &x[(i + 1) * (n + 1)]);
-                (i + 1..n).for_each(|j| mu[i + j * n] = x[i + j * n].clone());
-            }
-            self.product(&mu, a, n, &mut x);
+        let eliminate = || invert(self, &mut a.to_vec(), [&Enclosure::integer(0), &Enclosure::integer(1)]);
+        match (n >= product::LARGE).then(eliminate) {
+            Some(Ok(determinant)) => determinant,
+            Some(Err(Fault::Undefined)) => Enclosure::integer(0),
+            _ if n <= DIVISION_FREE_ORDER => self.division_free_determinant(a, n),
+            _ => Enclosure::Unknown,
         }
-        if n % 2 == 1 { x[0].clone() } else { Self::negate(&x[0]) }
     }
 
     fn decompose(

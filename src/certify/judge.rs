@@ -7,11 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use super::exact::{Definiteness, definiteness};
 use super::interval::magnitude;
+use super::spectrum::F64_BITS;
 use super::{Case, Enclosure, Rigorous};
 use crate::claim::{Claim, Comparator, Comparison, Domain, Family, Kind, Relation};
 use crate::decimal::{self, Rational};
 use crate::error::Result;
-use crate::eval::{Arithmetic, Fault, Lowering, Machine, Slot, Test};
+use crate::eval::{Arithmetic, Fault, Lowering, Machine, Op, Shape, Slot, Test};
 
 #[derive(Debug)]
 pub(crate) enum Judgement {
@@ -22,7 +23,7 @@ pub(crate) enum Judgement {
     TooClose(Admissible),
     /// Why the case says nothing: it is outside a domain, it breaks a hypothesis, or a value is undefined.
     Inadmissible(String),
-    /// The highest precision tried does not tell whether the case is admissible.
+    /// The highest precision tried does not tell whether the case is admissible, or is too coarse to compare the sides.
     Undecided,
 }
 
@@ -87,10 +88,8 @@ pub struct Side {
 }
 
 const PRECISIONS: [usize; 6] = [64, 128, 256, 512, 1024, 2048];
-/// A precision is not tried if the case's multiplications, times (bits / 64)^2, are more than this.
-const EFFORT: f64 = 4e8;
-/// Nor if the case holds more numbers than this.
-const NUMBERS: usize = 1 << 22;
+/// A precision is not tried if it takes more than about this many operations on intervals of 64 bits.
+const EFFORT: f64 = 2.5e7;
 
 /// Evaluates `relation` and all of `claim`'s hypotheses at `case`, at rising precision until they are decided.
 pub(crate) fn judge(claim: &Claim, relation: &Relation, case: &Case) -> Result<Judgement> {
@@ -108,10 +107,7 @@ pub(crate) fn judge_up_to(
         Ok(trial) => trial,
         Err(reason) => return Ok(Judgement::Inadmissible(reason)),
     };
-    let (cost, numbers) = trial.lowering.tape.cost(trial.outputs());
-    let affordable = |bits: &usize| {
-        *bits <= most_bits && cost * (*bits as f64 / 64.0).powi(2) <= EFFORT && numbers <= NUMBERS
-    };
+    let affordable = |&bits: &usize| bits <= most_bits && trial.effort(bits) <= EFFORT;
     let mut judgement = Judgement::Undecided;
     for bits in PRECISIONS.into_iter().take_while(affordable) {
         match trial.at(Rigorous { bits })? {
@@ -183,6 +179,18 @@ impl<'a> Trial<'a> {
             .chain(self.variables.iter().map(|&(_, _, value)| value))
     }
 
+    /// In the unit of [`EFFORT`]. A product is cheap beside its entries, and so is a spectrum that `f64` proposes.
+    fn effort(&self, bits: usize) -> f64 {
+        let tape = &self.lowering.tape;
+        let effort = |(op, shape): (&Op, Shape)| match *op {
+            Op::Inverse(a) | Op::Determinant(a) => 2.0 * (tape.shape(a).rows as f64).powi(3),
+            Op::Spectrum(_) if bits > F64_BITS => 15.0 * (shape.rows as f64).powi(3),
+            Op::Spectrum(_) => 20.0 * (shape.rows as f64).powi(2),
+            _ => 4.0 * shape.len() as f64,
+        };
+        tape.operations(self.outputs()).map(effort).sum::<f64>() * bits as f64 / 64.0
+    }
+
     /// The judgement at one precision, and whether it is final.
     fn at(&self, math: Rigorous) -> Result<(Judgement, bool)> {
         let mut machine = Machine::new(math, &self.lowering.tape, self.outputs())?;
@@ -210,6 +218,10 @@ impl<'a> Trial<'a> {
         if !faults.is_empty() || self.conditions.iter().any(|(test, _)| holds(test) != Ok(Some(true))) {
             return Ok((Judgement::Undecided, false));
         }
+        let is_settled = |test: &Test| {
+            let sides = machine.scalar(test.lower).ok().zip(machine.scalar(test.upper).ok());
+            holds(test) == Ok(Some(true)) || sides.is_some_and(|(lower, upper)| agree(math, lower, upper))
+        };
         let case = self.case.clone();
         Ok(match self.conclusions.iter().position(|test| holds(test) == Ok(Some(false))) {
             Some(index) => {
@@ -224,7 +236,8 @@ impl<'a> Trial<'a> {
             None if self.conclusions.iter().all(|test| holds(test) == Ok(Some(true))) => {
                 (Judgement::Holds(Admissible(case)), true)
             }
-            None => (Judgement::TooClose(Admissible(case)), false),
+            None if self.conclusions.iter().all(is_settled) => (Judgement::TooClose(Admissible(case)), false),
+            None => (Judgement::Undecided, false),
         })
     }
 
@@ -263,6 +276,9 @@ impl<'a> Trial<'a> {
 
 /// Whether `lower <= upper`, or `lower < upper` if `strict`, when the enclosures tell.
 fn holds(math: Rigorous, lower: &Enclosure, upper: &Enclosure, strict: bool) -> Option<bool> {
+    if let Some((lower, upper)) = lower.exact().zip(upper.exact()) {
+        return Some(if strict { lower < upper } else { lower <= upper });
+    }
     let slack = math.subtract(upper, lower);
     match (math.sign(&slack), math.bounds(&slack)) {
         (Some(Ordering::Equal), _) => Some(!strict),
@@ -270,6 +286,14 @@ fn holds(math: Rigorous, lower: &Enclosure, upper: &Enclosure, strict: bool) -> 
         (None, Some((low, _))) if !strict && low.significand().is_zero() => Some(true),
         (None, _) => None,
     }
+}
+
+/// Whether `a` and `b` agree to a quarter of the precision, beside 1 or their own size. An enclosure that is
+/// merely wide does not.
+fn agree(math: Rigorous, a: &Enclosure, b: &Enclosure) -> bool {
+    let size = |x: &Enclosure| math.bounds(&math.abs(x)).map(|(_, high)| magnitude(&high));
+    let sizes = size(&math.subtract(a, b)).zip(size(a));
+    sizes.is_some_and(|(difference, own)| difference + math.bits as isize / 4 <= own.max(0))
 }
 
 /// Whether `entries` are exactly in the array domain, or the support of the law, of variable `index`.

@@ -8,6 +8,7 @@ pub(crate) mod confidence;
 mod exact;
 mod interval;
 mod judge;
+mod product;
 pub(crate) mod proof;
 mod spectrum;
 #[cfg(test)]
@@ -15,7 +16,7 @@ mod tests;
 
 pub(crate) use case::Case;
 pub use case::Witness;
-pub(crate) use exact::{Definiteness, definiteness};
+pub(crate) use exact::{Definiteness, ENCLOSED_ORDER, definiteness};
 pub(crate) use interval::{Enclosure, Rigorous};
 pub(crate) use judge::{Admissible, Counterexample, Judgement, judge, judge_up_to};
 pub use judge::{Side, Violation};

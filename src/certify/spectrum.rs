@@ -166,12 +166,10 @@ type Proposal = (Vec<Enclosure>, Vec<Enclosure>);
 type Approximation = FBig<HalfEven>;
 
 /// Up to this precision, f64 proposes.
-const F64_BITS: usize = 64;
+pub(super) const F64_BITS: usize = 64;
 
 fn exact_entries(a: &[Enclosure]) -> Option<Vec<Rational>> {
-    a.iter()
-        .map(|entry| if let Enclosure::Exact(value) = entry { Some(value.clone()) } else { None })
-        .collect()
+    a.iter().map(|entry| entry.exact().cloned()).collect()
 }
 
 fn exact_diagonal(a: &[Enclosure]) -> Option<Proposal> {

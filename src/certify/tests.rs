@@ -113,6 +113,69 @@ proptest! {
     }
 }
 
+/// An interval or an exact number, of any scale, with a point of it.
+fn enclosure() -> impl Strategy<Value = (Enclosure, Rational)> {
+    let width = prop_oneof![Just(0), 0..3i64, 0..1i64 << 30];
+    (any::<i64>(), width, prop_oneof![Just(0), -90..90isize], any::<bool>()).prop_map(
+        |(low, width, place, is_low)| {
+            let [low, high] = [0, width].map(|width| interval::Dyadic::new((low / 2 + width).into(), place));
+            let enclosure = Enclosure::Between(low, high);
+            let point = enclosure.ends().unwrap()[usize::from(is_low)].clone();
+            (if width == 0 && is_low { Enclosure::Exact(point.clone()) } else { enclosure }, point)
+        },
+    )
+}
+
+/// The product of two 8 by 8 matrices, which lie end to end, entry by entry.
+fn plain_product(points: &[Rational]) -> impl Iterator<Item = Rational> {
+    let term = |index: usize, k: usize| &points[index % 8 + 8 * k] * &points[64 + k + index / 8 * 8];
+    (0..64).map(move |index| (0..8).fold(Rational::ZERO, |sum, k| sum + term(index, k)))
+}
+
+proptest! {
+    #![proptest_config(config(60))]
+
+    #[test]
+    fn large_products_contain_the_value(
+        entries in proptest::collection::vec(enclosure(), 128), bits in prop_oneof![4..28usize, 100..300usize],
+    ) {
+        let (entries, points): (Vec<_>, Vec<_>) = entries.into_iter().unzip();
+        let mut out = vec![Enclosure::Unknown; 64];
+        Rigorous { bits }.product(&entries[..64], &entries[64..], 8, &mut out);
+        for (found, value) in out.iter().zip(plain_product(&points)) {
+            let [low, high] = found.ends().unwrap();
+            prop_assert!(low <= value && value <= high, "{found:?} misses {value}");
+        }
+    }
+
+    #[test]
+    fn large_products_of_short_fractions_are_exact(parts in proptest::collection::vec((any::<i64>(), 1..9), 128)) {
+        let points: Vec<_> = parts.into_iter().map(|(top, bottom)| Rational::from(top) / Rational::from(bottom)).collect();
+        let entries: Vec<_> = points.iter().cloned().map(Enclosure::Exact).collect();
+        let mut out = vec![Enclosure::Unknown; 64];
+        Rigorous { bits: 64 }.product(&entries[..64], &entries[64..], 8, &mut out);
+        prop_assert!(out.iter().zip(plain_product(&points)).all(|(found, value)| found.exact() == Some(&value)));
+    }
+}
+
+#[test]
+fn large_matrices_have_narrow_enclosures() {
+    // I + c J has the determinant 1 + n c, which is also its top eigenvalue if c > 0.
+    for n in [8, 30] {
+        let matrix = |c: &str| format!("eye({n}) + {c} * outer(ones({n}), ones({n}))");
+        for bits in [64, 128] {
+            for text in [format!("det({})", matrix("pi")), format!("eig({}, 1)", matrix("pi"))] {
+                let error = evaluate(Rigorous { bits }, 2, &format!("{text} - (1 + {n} * pi)"), &[]).unwrap();
+                let [low, high] = error[0].ends().unwrap().map(|end| decimal::to_f64(&end));
+                assert!(low <= 0.0 && 0.0 <= high && high - low < 0.5f64.powi(bits as i32 / 2), "{text}");
+            }
+        }
+        let singular =
+            evaluate(Rigorous { bits: 64 }, 2, &format!("det({})", matrix(&format!("(-1/{n})"))), &[]);
+        assert_eq!(singular.unwrap()[0].exact(), Some(&Rational::ZERO));
+    }
+}
+
 #[test]
 fn the_three_arithmetics_agree() {
     let numerators = generic_numerators();
@@ -238,4 +301,23 @@ fn definiteness_is_exact() {
     assert_eq!(classify(&["0", "1e-50", "1e-50", "1"]), Definiteness::Indefinite);
     assert_eq!(classify(&["1", "1", "1", "1", "1", "1", "1", "1", "0.5"]), Definiteness::Indefinite);
     assert_eq!(classify(&["4", "2", "2", "2", "1", "1", "2", "1", "3"]), Definiteness::Semidefinite);
+}
+
+#[test]
+fn definiteness_is_exact_for_large_matrices_too() {
+    const N: usize = ENCLOSED_ORDER;
+    for (shift, expected) in [
+        ("0.1", Definiteness::Definite),
+        ("1e-40", Definiteness::Definite),
+        ("0", Definiteness::Semidefinite),
+        ("-1e-40", Definiteness::Indefinite),
+        ("-0.1", Definiteness::Indefinite),
+    ] {
+        // D (J + shift I) D, for a graded diagonal D.
+        let entry = |index: usize| {
+            let own = Rational::ONE + decimal::parse(if index % (N + 1) == 0 { shift } else { "0" }).unwrap();
+            own * decimal::power_of_ten((index % N + index / N) as i64)
+        };
+        assert_eq!(definiteness(&(0..N * N).map(entry).collect::<Vec<_>>()), expected, "{shift}");
+    }
 }

@@ -120,6 +120,10 @@ impl Draft<'_> {
             }
             "given" => self.hypothesis(parser)?,
             "cite" => self.cite(parser)?,
+            "step" if self.steps.len() == limits::STEPS => {
+                let error = Error::new(format!("this is past the limit of {} steps", limits::STEPS)).at(span);
+                return Err(error.help("split the proof into claims, and `cite` them"));
+            }
             "step" => {
                 let step = self.assertion(parser, line)?;
                 self.steps.push(step);
@@ -185,9 +189,11 @@ impl Draft<'_> {
             match self.setting_variables.clone().find(|&index| self.variables[index].name == name) {
                 Some(index) => self.narrow(index, domain.clone(), parser.since(span))?,
                 None if self.variables.len() == limits::VARIABLES => {
-                    return Err(
-                        Error::new(format!("a claim has at most {} variables", limits::VARIABLES)).at(span)
-                    );
+                    return Err(Error::new(format!(
+                        "this is past the limit of {} variables",
+                        limits::VARIABLES
+                    ))
+                    .at(span));
                 }
                 None => {
                     let kind = domain.kind(&self.graph);

@@ -62,14 +62,7 @@ pub(crate) trait Arithmetic {
     -> Result<(), Fault>;
 
     /// out = a b, where `a` and `out` have `rows` rows.
-    fn product(&self, a: &[Self::Number], b: &[Self::Number], rows: usize, out: &mut [Self::Number]) {
-        let inner = a.len() / rows;
-        for (index, entry) in out.iter_mut().enumerate() {
-            let (i, j) = (index % rows, index / rows);
-            let term = |k: usize| self.multiply(&a[i + k * rows], &b[k + j * inner]);
-            *entry = (1..inner).fold(term(0), |sum, k| self.add(&sum, &term(k)));
-        }
-    }
+    fn product(&self, a: &[Self::Number], b: &[Self::Number], rows: usize, out: &mut [Self::Number]);
 
     #[inline(always)]
     fn zip(&self, zip: Zip, a: &Self::Number, b: &Self::Number) -> Result<Self::Number, Fault> {
@@ -85,7 +78,7 @@ pub(crate) trait Arithmetic {
 }
 
 /// Inverts `a` in place, by Gauss-Jordan elimination with partial pivoting. Returns its determinant.
-pub(super) fn invert<A: Arithmetic>(
+pub(crate) fn invert<A: Arithmetic>(
     arithmetic: &A,
     a: &mut [A::Number],
     [zero, one]: [&A::Number; 2],

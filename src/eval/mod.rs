@@ -17,7 +17,7 @@ mod tape;
 mod wide;
 
 pub(crate) use adjoint::Adjoint;
-pub(crate) use arithmetic::{Arithmetic, Fault};
+pub(crate) use arithmetic::{Arithmetic, Fault, invert};
 pub(crate) use choices::{Assignment, Choices, assign, assignments};
 pub(crate) use float::{Float, Real};
 pub(crate) use jacobi::{Approximate, jacobi};

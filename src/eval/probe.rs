@@ -23,8 +23,8 @@ pub(crate) fn probe(claim: &Claim) -> Result<()> {
         let mut lowering = Lowering::at(claim, &assignment);
         let inputs = lower_all(&mut lowering)?;
         let largest = lowering.tape.largest_array();
-        if claim.setting != Some(Setting::Sample) && largest > 4 * limits::DIMENSION.pow(2) {
-            return Err(lowering.too_large(claim.variables.iter().find_map(|variable| variable.span)));
+        if claim.setting != Some(Setting::Sample) {
+            check_size(&lowering)?;
         }
         if largest <= SMALL || (!symmetry_tried && claim.setting != Some(Setting::Sample)) {
             check_symmetry(&lowering, &inputs, &mut rng)?;
@@ -44,6 +44,18 @@ pub(crate) fn probe(claim: &Claim) -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn check_size(lowering: &Lowering) -> Result<()> {
+    let (tape, span) = (&lowering.tape, lowering.claim.variables.iter().find_map(|variable| variable.span));
+    if tape.largest_array() > 4 * limits::DIMENSION.pow(2) {
+        Err(lowering.too_large(span))
+    } else if tape.cost((0..tape.len()).map(Slot)).1 > limits::CASE_NUMBERS {
+        Err(lowering
+            .error(span, format!("one case holds more than the limit of {} numbers", limits::CASE_NUMBERS)))
+    } else {
+        Ok(())
+    }
 }
 
 fn tried_assignments(claim: &Claim, rng: &mut Xoshiro256PlusPlus) -> Result<Vec<Assignment>> {

@@ -208,14 +208,15 @@ impl Tape {
         needed
     }
 
+    /// The operations that `outputs` need, with the shapes of their results.
+    pub fn operations(&self, outputs: impl IntoIterator<Item = Slot>) -> impl Iterator<Item = (&Op, Shape)> {
+        let entries = self.entries.iter().zip(self.needed(outputs));
+        entries.filter_map(|(entry, needed)| needed.then_some((&entry.op, entry.shape)))
+    }
+
     /// Roughly how many multiplications `outputs` take, and how many numbers.
     pub fn cost(&self, outputs: impl IntoIterator<Item = Slot>) -> (f64, usize) {
-        let needed = self
-            .entries
-            .iter()
-            .zip(self.needed(outputs))
-            .filter_map(|(entry, needed)| needed.then_some(entry));
-        needed.fold((0.0, 0), |(cost, numbers), Entry { op, shape, .. }| {
+        self.operations(outputs).fold((0.0, 0), |(cost, numbers), (op, shape)| {
             let rows = |slot: Slot| self.shape(slot).rows as f64;
             let multiplications = match *op {
                 Op::Product(_, b) => shape.len() as f64 * rows(b),

@@ -85,7 +85,7 @@ pub struct Search {
     pub met: u64,
     /// Those in which a needed value was undefined.
     pub undefined: u64,
-    /// Those that failed in floating point, and that interval arithmetic could not decide.
+    /// Those that may fail, and that interval arithmetic could not decide.
     pub undecided: u64,
     /// The cases were all that there are.
     pub exhaustive: bool,

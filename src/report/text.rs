@@ -123,10 +123,12 @@ fn write_search(page: &mut Page, search: &Search) {
     ));
     if search.undecided > 0 {
         let count = counted(search.undecided, "case");
-        page.line(page.paint(
-            Page::DOUBTFUL,
-            format_args!("{count} failed in floating point, but could not be decided in intervals"),
-        ));
+        page.line(
+            page.paint(
+                Page::DOUBTFUL,
+                format_args!("{count} may fail, but could not be decided in intervals"),
+            ),
+        );
     }
     if let Some(closest) = &search.closest {
         page.line(format_args!("closest call: {}", close_call(closest)));

@@ -114,7 +114,9 @@ impl Bidiagonal {
                 }
                 Quantity::Trace(matrix) => self.trace(matrix),
                 Quantity::Frobenius(matrix) => self.frobenius(matrix),
-                Quantity::TermNorm(_) => unreachable!("B does not tell the terms of P apart"),
+                Quantity::TermNorm(_) | Quantity::NormMax(_) => {
+                    unreachable!("B has neither terms nor entries")
+                }
             };
         }
     }

@@ -8,8 +8,8 @@ use rand::Rng;
 use super::moments::Moments;
 use super::route::{Needs, Route};
 use super::solver::{Solver, Top, Weights};
-use super::{Cell, Matrix, Quantity, Term, TooLarge, Vectors, chord, length};
-use crate::kernel::simd::{Aligned, padded};
+use super::{Cell, Matrix, Quantity, Sum, Term, TooLarge, Vectors, chord, length};
+use crate::kernel::simd::{Aligned, padded, vectorised};
 use crate::kernel::vector::{add_multiple, dot, scale};
 use crate::kernel::{Error, Extremes, Stream, SymmetricEigen, mirror};
 
@@ -28,10 +28,8 @@ pub(crate) enum Array {
     Deviation,
     WBar,
     PTilde,
-    Matrix(Matrix),
-    P1,
-    P2,
-    P3,
+    Sum(Sum),
+    P22,
 }
 
 /// Runs one trial at a time. After [`Self::draw`], what is asked for is computed; it is NaN if undefined.
@@ -110,6 +108,15 @@ impl Dense {
                     * (dot(&self.moments.w_bar, &self.vectors.theta).abs() + length(&self.moments.w_bar))
             }
             Quantity::TermNorm(Term::P3) => self.norm(Weights { cross: 0.0, signal: 0.0 }),
+            Quantity::NormMax(sum) => vectorised!(_ => {
+                // Magnitudes are ordered as their bits are, and a maximum of integers vectorises.
+                let mut largest = 0;
+                for j in 0..self.cell.d {
+                    let column = self.lower_column(sum, j).iter();
+                    largest = column.fold(largest, |largest, x| largest.max(x.abs().to_bits() as i64));
+                }
+                f64::from_bits(largest as u64)
+            }),
             Quantity::Trace(matrix) => {
                 let order = self.rotate(matrix);
                 self.matrix.iter().step_by(order + 1).sum()
@@ -123,7 +130,6 @@ impl Dense {
 
     /// Writes `array` to `out`, which has its size, column by column.
     pub(crate) fn write(&mut self, array: Array, out: &mut [f64]) {
-        let (nu, excess) = (self.cell.nu, self.moments.excess_energy);
         if matches!(array, Array::ThetaHat | Array::Deviation) {
             self.top();
         }
@@ -133,15 +139,14 @@ impl Dense {
             Array::Deviation => out.copy_from_slice(self.vectors.deviation()),
             Array::WBar => out.copy_from_slice(&self.moments.w_bar[..self.cell.d]),
             Array::PTilde => out.copy_from_slice(&self.first_column()[1..]),
-            Array::P1 => self.write_terms(nu * excess, 0.0, false, out),
-            Array::P2 => self.write_terms(0.0, nu.sqrt(), false, out),
-            Array::P3 => self.write_terms(0.0, 0.0, true, out),
-            Array::Matrix(Matrix::P) => self.write_terms(nu * excess, nu.sqrt(), true, out),
-            Array::Matrix(Matrix::SigmaHat) => {
-                self.write_terms(nu * (1.0 + excess), nu.sqrt(), true, out);
-                out.iter_mut().step_by(self.cell.d + 1).for_each(|x| *x += 1.0);
+            Array::Sum(sum) => {
+                let d = self.cell.d;
+                for (j, column) in out.chunks_mut(d).enumerate() {
+                    column[j..].copy_from_slice(self.lower_column(sum, j));
+                }
+                mirror(out, d);
             }
-            Array::Matrix(Matrix::P22) => {
+            Array::P22 => {
                 self.rotate(Matrix::P22);
                 out.copy_from_slice(&self.matrix);
             }
@@ -245,22 +250,27 @@ impl Dense {
         Ok(())
     }
 
-    /// `signal theta theta' + cross (w_bar theta' + theta w_bar')`, and `P3` too if `noise`.
-    fn write_terms(&self, signal: f64, cross: f64, noise: bool, out: &mut [f64]) {
-        let d = self.cell.d;
-        for (j, column) in out.chunks_mut(d).enumerate() {
-            let (theta, w_bar) = (&self.vectors.theta[j..d], &self.moments.w_bar[j..d]);
-            let (along_theta, along_w_bar) = (signal * theta[0] + cross * w_bar[0], cross * theta[0]);
-            for (i, entry) in column[j..].iter_mut().enumerate() {
-                *entry = along_theta * theta[i] + along_w_bar * w_bar[i];
-            }
-            if noise {
-                column[j..]
-                    .iter_mut()
-                    .zip(&self.moments.p3[j * d + j..])
-                    .for_each(|(entry, p3)| *entry += p3);
-            }
+    /// Column `j` of `sum`, from the diagonal down.
+    #[inline(always)]
+    fn lower_column(&mut self, sum: Sum, j: usize) -> &[f64] {
+        let (Cell { d, nu, .. }, excess) = (self.cell, self.moments.excess_energy);
+        let (signal, cross, has_noise) = match sum {
+            Sum::SigmaHat => (nu * (1.0 + excess), nu.sqrt(), true),
+            Sum::P => (nu * excess, nu.sqrt(), true),
+            Sum::Only(Term::P1) => (nu * excess, 0.0, false),
+            Sum::Only(Term::P2) => (0.0, nu.sqrt(), false),
+            Sum::Only(Term::P3) => (0.0, 0.0, true),
+        };
+        let (theta, w_bar, column) =
+            (&self.vectors.theta[j..d], &self.moments.w_bar[j..d], &mut self.u[j..d]);
+        let (along_theta, along_w_bar) = (signal * theta[0] + cross * w_bar[0], cross * theta[0]);
+        for (entry, (theta, w_bar)) in column.iter_mut().zip(theta.iter().zip(w_bar)) {
+            *entry = along_theta * theta + along_w_bar * w_bar;
         }
-        mirror(out, d);
+        if has_noise {
+            column.iter_mut().zip(&self.moments.p3[j * d + j..]).for_each(|(entry, p3)| *entry += p3);
+        }
+        column[0] += f64::from(sum == Sum::SigmaHat);
+        column
     }
 }

@@ -50,7 +50,7 @@ pub(crate) enum Matrix {
     P22,
 }
 
-/// A number that does not change when the samples are rotated about `theta`.
+/// A number of a trial. All but the last stay as they are when the samples are rotated about `theta`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Quantity {
     /// `|theta_hat - theta|`.
@@ -68,6 +68,8 @@ pub(crate) enum Quantity {
     Frobenius(Matrix),
     /// The spectral norm of a term. Only [`Dense`] has it.
     TermNorm(Term),
+    /// The largest absolute entry. Only [`Dense`] has it.
+    NormMax(Sum),
 }
 
 /// One of the three terms that sum to `P`.
@@ -76,6 +78,14 @@ pub(crate) enum Term {
     P1,
     P2,
     P3,
+}
+
+/// A `d` by `d` matrix that is a sum of terms.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Sum {
+    SigmaHat,
+    P,
+    Only(Term),
 }
 
 /// A cell whose trials would need too much memory.

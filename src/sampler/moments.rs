@@ -21,7 +21,8 @@ pub(super) struct Moments {
     pub(super) w_bar: Aligned,
     /// `P3`, right in its lower triangle. It is empty if the samples are kept, or if nothing needs it.
     pub(super) p3: Vec<f64>,
-    packed: Symmetric,
+    /// The same, if it is to be applied to vectors.
+    packed: Option<Symmetric>,
     /// The noise and the signal, on the routes that keep them.
     pub(super) samples: Samples,
     pub(super) signal: Aligned,
@@ -43,7 +44,7 @@ impl Moments {
             excess_energy: 0.0,
             w_bar: Aligned::zeros(padded(cell.d)),
             p3: vec![0.0; order * order],
-            packed: Symmetric::default(),
+            packed: (order > 0 && needs.products).then(Symmetric::default),
             samples: Samples::new(cell),
             signal: Aligned::default(),
             noise: Aligned::default(),
@@ -70,22 +71,22 @@ impl Moments {
         }
         self.excess_energy /= n;
         scale(1.0 / n, &mut self.w_bar);
-        if !self.p3.is_empty() {
-            for (j, column) in self.p3.chunks_mut(d).enumerate() {
-                column[j] -= n;
-                scale(1.0 / n, &mut column[j..]);
-            }
-            self.packed.pack(&self.p3, d);
+        for (j, column) in self.p3.chunks_mut(d).enumerate() {
+            column[j] -= n;
+            scale(1.0 / n, &mut column[j..]);
+        }
+        if let Some(packed) = &mut self.packed {
+            packed.pack(&self.p3, d);
         }
     }
 
     /// `y += P3 x`, for padded vectors.
     pub(super) fn add_product(&self, x: &[f64], y: &mut [f64]) {
-        if self.route.keeps_samples() {
+        if let Some(packed) = &self.packed {
+            packed.add_product(x, y);
+        } else {
             self.samples.add_covariance(x, y);
             add_multiple(-1.0, x, y);
-        } else {
-            self.packed.add_product(x, y);
         }
     }
 

@@ -1,6 +1,6 @@
 //! The ways to run a dense trial, and the choice among them.
 
-use super::{Array, Cell, MAX_DIMENSION, Matrix, Quantity, Term, TooLarge, draws};
+use super::{Array, Cell, MAX_DIMENSION, Matrix, Quantity, Sum, Term, TooLarge, draws};
 use crate::kernel::simd::padded;
 use crate::model::Noise;
 
@@ -23,7 +23,7 @@ pub(crate) struct Needs {
     /// Whole spectra.
     spectra: usize,
     /// The product of `P3` with a vector.
-    products: bool,
+    pub(super) products: bool,
     /// The entries of `P3`.
     entries: bool,
 }
@@ -33,6 +33,7 @@ impl Needs {
         quantities: impl IntoIterator<Item = Quantity>,
         arrays: impl IntoIterator<Item = Array>,
     ) -> Self {
+        let has_noise = |sum| !matches!(sum, Sum::Only(Term::P1 | Term::P2));
         let mut needs = Self::default();
         for quantity in quantities {
             match quantity {
@@ -40,8 +41,9 @@ impl Needs {
                 Quantity::Eig(Matrix::SigmaHat, 1) | Quantity::Norm(Matrix::SigmaHat) => needs.top = true,
                 Quantity::Norm(_) | Quantity::TermNorm(Term::P3) => needs.edges += 1,
                 Quantity::Eig(Matrix::P22, 1) => needs.edges += 1,
-                Quantity::Eig(..) => (needs.entries, needs.spectra) = (true, (needs.spectra + 1).min(3)),
-                Quantity::Trace(_) | Quantity::Frobenius(_) => needs.entries = true,
+                Quantity::Eig(..) => needs.spectra = (needs.spectra + 1).min(3),
+                Quantity::Trace(_) | Quantity::Frobenius(_) => (needs.entries, needs.products) = (true, true),
+                Quantity::NormMax(sum) => needs.entries |= has_noise(sum),
                 Quantity::P11 | Quantity::NormPTilde => needs.products = true,
                 Quantity::TermNorm(_) => {}
             }
@@ -50,17 +52,19 @@ impl Needs {
             match array {
                 Array::ThetaHat | Array::Deviation => needs.top = true,
                 Array::PTilde => needs.products = true,
-                Array::Matrix(_) | Array::P3 => needs.entries = true,
-                Array::Theta | Array::WBar | Array::P1 | Array::P2 => {}
+                Array::Sum(sum) => needs.entries |= has_noise(sum),
+                Array::P22 => (needs.entries, needs.products) = (true, true),
+                Array::Theta | Array::WBar => {}
             }
         }
-        needs.products |= needs.top || needs.edges > 0 || needs.entries;
+        needs.entries |= needs.spectra > 0;
+        needs.products |= needs.top || needs.edges > 0 || needs.spectra > 0;
         needs
     }
 
     /// Whether `P3` is needed at all.
     pub(super) fn second_moments(&self) -> bool {
-        self.products
+        self.products || self.entries
     }
 }
 
@@ -84,16 +88,16 @@ impl Route {
     pub(super) fn choose(cell: &Cell, needs: &Needs) -> Result<Self, TooLarge> {
         TooLarge::check(cell.d, MAX_DIMENSION, "trials")?;
         let streamed = match cell.noise {
-            Noise::Gaussian if cell.n > cell.d as u64 || !needs.products => Self::Bartlett,
+            Noise::Gaussian if cell.n > cell.d as u64 || !needs.second_moments() => Self::Bartlett,
             Noise::Rademacher => Self::Signs,
             _ => Self::Blocks,
         };
         let order = TooLarge::check(cell.d, MAX_ORDER, "trials that form a d by d matrix");
         let most = KEPT_ENTRIES.max(cell.d.min(MAX_ORDER).pow(2)) / padded(cell.d);
-        let can_keep = needs.products && !needs.entries && cell.n <= most as u64;
+        let can_keep = needs.second_moments() && !needs.entries && cell.n <= most as u64;
         let is_wide = cell.n < cell.d as u64 && cell.d >= MIN_DUAL_DIMENSION;
         let routes = [
-            (streamed, order.is_ok() || !needs.products),
+            (streamed, order.is_ok() || !needs.second_moments()),
             (Self::Kept, can_keep),
             (Self::Dual, can_keep && is_wide && needs.top),
         ];
@@ -114,7 +118,7 @@ impl Route {
         let numbers = match self {
             Self::Kept => n * (d * entry + 8.0),
             Self::Dual => n * (d * entry + 1.5 * n + block),
-            _ if !needs.products => d * block.min(64.0),
+            _ if !needs.second_moments() => d * block.min(64.0),
             _ => d * (d * if needs.entries { 4.0 } else { 2.5 } + block),
         };
         8.0 * (numbers + vectors * d)
@@ -134,7 +138,7 @@ impl Route {
 
         let entry = if signs { 0.03 } else { draws::entry_cost(draws::entry_law(cell.noise)) };
         let drawing = match self {
-            Self::Bartlett if needs.products => draws::energy_cost(cell) + d * (20.0 + d),
+            Self::Bartlett if needs.second_moments() => draws::energy_cost(cell) + d * (20.0 + d),
             Self::Bartlett => draws::energy_cost(cell) + 50.0 + d,
             _ => n * (draws::entry_cost(cell.signal) + cell.d as f64 * entry),
         };
@@ -143,7 +147,7 @@ impl Route {
         let (forming, product) = match self {
             Self::Kept => (0.0, sweep),
             Self::Dual => (gram(n, d), sweep),
-            _ if !needs.products => (0.0, 0.0),
+            _ if !needs.second_moments() => (0.0, 0.0),
             Self::Bartlett => (gram(d, d), d * d / 20.0),
             Self::Blocks | Self::Signs => (gram(d, n), d * d / 20.0),
         };

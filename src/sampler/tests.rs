@@ -25,7 +25,7 @@ fn every_quantity(d: usize) -> Vec<Quantity> {
 
 /// A dense sampler that may be asked for anything.
 fn thorough(cell: &Cell) -> Result<Dense, TooLarge> {
-    Dense::new(cell, &Needs::of([Quantity::Err], [Array::P3]))
+    Dense::new(cell, &Needs::of([Quantity::Err], [Array::Sum(Sum::Only(Term::P3))]))
 }
 
 /// A dense sampler for the error alone.
@@ -58,7 +58,11 @@ fn plain(model: &SpikedModel, sigma_hat: &DMatrix<f64>, quantities: &[Quantity])
         Quantity::Norm(matrix) => spectrum(matrix).amax(),
         Quantity::Trace(matrix) => matrices[matrix as usize].trace(),
         Quantity::Frobenius(matrix) => matrices[matrix as usize].norm(),
-        Quantity::TermNorm(_) => unreachable!("Sigma_hat does not tell the terms apart"),
+        Quantity::NormMax(Sum::SigmaHat) => sigma_hat.amax(),
+        Quantity::NormMax(Sum::P) => p.amax(),
+        Quantity::TermNorm(_) | Quantity::NormMax(_) => {
+            unreachable!("Sigma_hat does not tell the terms apart")
+        }
     };
     quantities.iter().map(measure).collect()
 }
@@ -121,33 +125,35 @@ fn dense_quantities_and_arrays_are_those_of_its_matrix() {
     for (d, n) in [(2, 1), (2, 2), (3, 4), (9, 3), (8, 70), (13, 5000), (37, 50)] {
         for (noise, signal, direction) in every_law() {
             let cell = Cell { noise, signal, direction, ..gaussian(d, n, 4.0) };
-            let (mut sampler, quantities) = (thorough(&cell).unwrap(), every_quantity(d));
+            let (mut sampler, mut quantities) = (thorough(&cell).unwrap(), every_quantity(d));
+            quantities.extend([Sum::SigmaHat, Sum::P].map(Quantity::NormMax));
             for _ in 0..if d < 4 { 40 } else { 2 } {
                 sampler.draw(&mut stream);
                 let theta = array(&mut sampler, Array::Theta, d, 1);
                 let model = SpikedModel::new(cell.nu, theta.column(0).into()).unwrap();
-                let sigma_hat = array(&mut sampler, Array::Matrix(Matrix::SigmaHat), d, d);
+                let sigma_hat = array(&mut sampler, Array::Sum(Sum::SigmaHat), d, d);
                 let expected = plain(&model, &sigma_hat, &quantities);
                 assert_close(&cell, &quantities, quantities.iter().map(|&q| sampler.measure(q)), &expected);
                 ties += usize::from(expected[0].is_nan());
 
                 let p = model.perturbation(&sigma_hat).unwrap();
                 let blocks = model.blocks(&p).unwrap();
-                let [p1, p2, p3] =
-                    [Array::P1, Array::P2, Array::P3].map(|term| array(&mut sampler, term, d, d));
+                let [p1, p2, p3] = [Term::P1, Term::P2, Term::P3]
+                    .map(|term| array(&mut sampler, Array::Sum(Sum::Only(term)), d, d));
                 for (term, matrix) in [(Term::P1, &p1), (Term::P2, &p2), (Term::P3, &p3)] {
                     let (norm, expected) = (Quantity::TermNorm(term), matrix.symmetric_eigenvalues().amax());
                     assert_close(&cell, &[norm], [sampler.measure(norm)].into_iter(), &[expected]);
+                    assert_eq!(sampler.measure(Quantity::NormMax(Sum::Only(term))), matrix.amax());
                 }
                 let [w_bar, theta_hat, deviation] = [Array::WBar, Array::ThetaHat, Array::Deviation]
                     .map(|vector| array(&mut sampler, vector, d, 1));
                 let top =
                     &sigma_hat * &theta_hat - &theta_hat * sampler.measure(Quantity::Norm(Matrix::SigmaHat));
                 let differences = [
-                    array(&mut sampler, Array::Matrix(Matrix::P), d, d) - &p,
+                    array(&mut sampler, Array::Sum(Sum::P), d, d) - &p,
                     p1 + &p2 + p3 - p,
                     p2 - (&w_bar * theta.transpose() + &theta * w_bar.transpose()) * cell.nu.sqrt(),
-                    array(&mut sampler, Array::Matrix(Matrix::P22), d - 1, d - 1) - blocks.p22,
+                    array(&mut sampler, Array::P22, d - 1, d - 1) - blocks.p22,
                     array(&mut sampler, Array::PTilde, d - 1, 1) - DMatrix::from_columns(&[blocks.p_tilde]),
                     theta_hat - theta - deviation,
                     top,
@@ -360,7 +366,7 @@ fn every_dense_route_has_the_law_of_the_model() {
         let (d, n) = [(3, 4), (9, 5), (2, 67), (5, 13)][i / 2 % 4];
         let cell = Cell { noise, signal, direction, ..gaussian(d, n, 1.5) };
         let expected = model_sample(&cell, &quantities);
-        let needs = Needs::of(quantities, [Array::P3]);
+        let needs = Needs::of(quantities, [Array::Sum(Sum::Only(Term::P3))]);
         for route in [Route::Kept, Route::choose(&cell, &needs).unwrap()] {
             let (mut sampler, mut stream) = (Dense::on_route(&cell, &needs, route), Stream::new(7, 0));
             let mut trial = || {
@@ -382,8 +388,11 @@ fn blocks_count_every_sample_once() {
             let cell = Cell { noise, signal: Signal::Rademacher, ..gaussian(d, n, 1.0) };
             let mut sampler = thorough(&cell).unwrap();
             sampler.draw(&mut Stream::new(8, 0));
-            assert!(array(&mut sampler, Array::P3, d, d).trace().abs() < 1e-12, "{cell:?}");
-            assert_eq!(array(&mut sampler, Array::P1, d, d).amax(), 0.0, "{cell:?}");
+            assert!(
+                array(&mut sampler, Array::Sum(Sum::Only(Term::P3)), d, d).trace().abs() < 1e-12,
+                "{cell:?}"
+            );
+            assert_eq!(array(&mut sampler, Array::Sum(Sum::Only(Term::P1)), d, d).amax(), 0.0, "{cell:?}");
         }
     }
 }

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use super::Problem;
+use super::direct::family;
 use super::gauge::{Gauge, Yardstick, split};
 use super::screen::JUDGING;
-use crate::certify::{Case, Definiteness, Enclosure, Rigorous, definiteness};
-use crate::claim::{Claim, Domain, Family};
+use crate::certify::{Case, Definiteness, ENCLOSED_ORDER, Enclosure, Rigorous, definiteness};
+use crate::claim::{Claim, Family};
 use crate::decimal::{self, Rational};
 use crate::error::Result;
 use crate::eval::{Assignment, Float, Lowering, Machine, Real, Shape, Slot, Tape, Test};
@@ -169,6 +170,8 @@ impl Chart {
 
 /// A value that is not a short decimal is rounded to this many digits.
 const DIGITS: u32 = 32;
+/// A large definite matrix has fewer, so that its least eigenvalue is seen in 64 bits.
+const LARGE_DEFINITE_DIGITS: u32 = 10;
 
 impl Position {
     /// Writes the coordinates and the constant into a machine's inputs.
@@ -193,17 +196,21 @@ impl Position {
         machine.run();
         let mut entries = vec![Vec::new(); claim.variables.len()];
         for &(variable, slot) in &chart.written {
+            let family = family(claim, variable);
+            let is_large_definite = matches!(family, Some(Family::Psd | Family::Pd))
+                && chart.tape.shape(slot).rows >= ENCLOSED_ORDER;
+            let digits = if is_large_definite { LARGE_DEFINITE_DIGITS } else { DIGITS };
             let rounded = |value: &Enclosure| {
                 let [low, high] = value.ends().filter(|[low, _]| decimal::order(low).abs() < 900)?;
                 let straddles = low <= Rational::ZERO && Rational::ZERO <= high;
-                Some(if straddles { Rational::ZERO } else { decimal::round_to_digits(&low, DIGITS) })
+                Some(if straddles { Rational::ZERO } else { decimal::round_to_digits(&low, digits) })
             };
             entries[variable] = machine.value(slot).ok()?.iter().map(rounded).collect::<Option<_>>()?;
-            if let Domain::Array { family, .. } = claim.variables[variable].domain {
+            if let Some(family) = family {
                 restore_domain(
                     &mut entries[variable],
                     if definite && family == Family::Psd { Family::Pd } else { family },
-                    DIGITS,
+                    digits,
                 );
             }
         }

@@ -36,7 +36,8 @@ impl Inquiry<'_> {
                     | (Look::Undefined, Some(Look::Unmet)) => seen,
                     (_, Some(judged)) => judged,
                 };
-                self.record.undecided += u64::from(matches!((seen, look), (Look::Fails(_), Look::Doubtful)));
+                self.record.undecided +=
+                    u64::from(matches!((seen, look), (Look::Fails(_) | Look::Doubtful, Look::Doubtful)));
                 self.plausible |= matches!((seen, look), (Look::Holds(..), Look::Doubtful));
                 self.record.look(assignment, look);
                 if self.is_refuted() || self.is_satisfied() {

@@ -117,6 +117,7 @@ impl Lattice {
             points((-1..=1i8).boxed()),
             points((-2..=2i8).boxed()),
             points((-9..=9i8).boxed()),
+            (-2..=2i8).prop_map(move |all| vec![all; length]),
         ];
         let config =
             Config { rng_seed: RngSeed::Fixed(seed), failure_persistence: None, ..Config::default() };

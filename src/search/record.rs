@@ -13,7 +13,7 @@ const PLACES: usize = 16;
 pub(super) struct Record<'a> {
     claim: &'a Claim,
     pub tally: Tally,
-    /// Cases that failed in floating point, and that intervals could not decide.
+    /// Cases that may fail, and that intervals could not decide.
     pub undecided: u64,
     pub exhaustive: bool,
     /// The least and the greatest value of each discrete variable.

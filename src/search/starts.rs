@@ -150,9 +150,10 @@ impl<'a, 'r> Drawer<'a, 'r> {
             let strict = low.into_iter().chain(high).any(|end| !end.closed);
             self.sketch.require([Test { lower, upper, strict, sides: [lower, upper] }]);
         }
+        let is_plain = self.is_plain();
         for (end, slot) in [(low, ends.0), (high, ends.1)] {
             if let Some(slot) =
-                slot.filter(|_| end.is_some_and(|end| end.closed) && self.rng.random_bool(0.08))
+                slot.filter(|_| end.is_some_and(|end| end.closed) && !is_plain && self.rng.random_bool(0.25))
             {
                 // As an input, the value is no more a whole number here than anywhere else in the interval.
                 let nothing = self.sketch.coordinates([(0.0, 0.0)]);

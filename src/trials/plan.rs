@@ -33,7 +33,7 @@ impl<'a> Query<'a> {
         let reads = |wanted: fn(Reading) -> bool| self.readings.iter().any(|&(_, reading)| wanted(reading));
         let needs_moments = |reading| match reading {
             Reading::Array(array) => !matches!(array, Array::Theta | Array::ThetaHat | Array::Deviation),
-            _ => matches!(reading, Reading::Quantity(Quantity::TermNorm(_))),
+            _ => matches!(reading, Reading::Quantity(Quantity::TermNorm(_) | Quantity::NormMax(_))),
         };
         if reads(|reading| reading == Reading::Draws) {
             Route::Draws { distorted: false }
@@ -156,7 +156,7 @@ impl Plan {
                 let shape = reading::shape(what, self.cell.d);
                 let slot = lowering.tape.input(shape);
                 self.arrays.push(Input { what, slot, accuracy: Scales::of(&self.cell).array(what) });
-                let is_matrix = matches!(what, Array::Matrix(_) | Array::P1 | Array::P2 | Array::P3);
+                let is_matrix = matches!(what, Array::Sum(_) | Array::P22);
                 if is_matrix { lowering.tape.symmetric(slot) } else { slot }
             }
             Reading::Draws => return Err(Error::new("only explicit draws can be read")),

@@ -3,7 +3,7 @@
 use crate::claim::{Claim, Function, Operator, Term, TermId};
 use crate::error::Result;
 use crate::eval::{Lowering, Shape};
-use crate::sampler::{self, Array, Cell, Matrix, Quantity};
+use crate::sampler::{self, Array, Cell, Matrix, Quantity, Sum};
 
 /// The samplers' relative error is taken to be this, which is some thousands of units in the last place.
 const TOLERANCE: f64 = 1e-12;
@@ -11,14 +11,20 @@ const TOLERANCE: f64 = 1e-12;
 const MATRICES: [(&str, Matrix); 3] =
     [("Sigma_hat", Matrix::SigmaHat), ("P", Matrix::P), ("P22", Matrix::P22)];
 
-const ARRAYS: [(&str, Array); 7] = [
+const SUMS: [(&str, Sum); 5] = [
+    ("Sigma_hat", Sum::SigmaHat),
+    ("P", Sum::P),
+    ("P1", Sum::Only(sampler::Term::P1)),
+    ("P2", Sum::Only(sampler::Term::P2)),
+    ("P3", Sum::Only(sampler::Term::P3)),
+];
+
+const ARRAYS: [(&str, Array); 5] = [
     ("theta", Array::Theta),
     ("theta_hat", Array::ThetaHat),
     ("w_bar", Array::WBar),
     ("p_tilde", Array::PTilde),
-    ("P1", Array::P1),
-    ("P2", Array::P2),
-    ("P3", Array::P3),
+    ("P22", Array::P22),
 ];
 
 /// What a term is to the samplers.
@@ -48,6 +54,7 @@ pub(super) fn is_random(claim: &Claim, terms: impl IntoIterator<Item = TermId>) 
 fn reading(claim: &Claim, id: TermId) -> Option<Reading> {
     let is = |id: TermId, name: &str| claim.names[name] == id;
     let matrix = |id| MATRICES.iter().find(|(name, _)| is(id, name)).map(|&(_, matrix)| matrix);
+    let sum = |id| SUMS.iter().find(|(name, _)| is(id, name)).map(|&(_, sum)| sum);
     let are_directions =
         |a, b| (is(a, "theta_hat") && is(b, "theta")) || (is(a, "theta") && is(b, "theta_hat"));
     let is_difference =
@@ -55,8 +62,8 @@ fn reading(claim: &Claim, id: TermId) -> Option<Reading> {
     if let Some(array) = ARRAYS.iter().find(|(name, _)| is(id, name)).map(|&(_, array)| array) {
         return Some(Reading::Array(array));
     }
-    if let Some(matrix) = matrix(id) {
-        return Some(Reading::Array(Array::Matrix(matrix)));
+    if let Some(sum) = sum(id) {
+        return Some(Reading::Array(Array::Sum(sum)));
     }
     let quantity = match &claim.graph[id] {
         _ if is(id, "noise_draws") || is(id, "signal_draws") => return Some(Reading::Draws),
@@ -73,9 +80,8 @@ fn reading(claim: &Claim, id: TermId) -> Option<Reading> {
             (Function::Norm | Function::NormF, &[a]) if is(a, "p_tilde") => Quantity::NormPTilde,
             (Function::Dot, &[a, b]) if are_directions(a, b) => Quantity::Cos,
             (Function::Angle, &[a, b]) if are_directions(a, b) => return Some(Reading::Angle),
-            (Function::Norm, &[a]) if is(a, "P1") => Quantity::TermNorm(sampler::Term::P1),
-            (Function::Norm, &[a]) if is(a, "P2") => Quantity::TermNorm(sampler::Term::P2),
-            (Function::Norm, &[a]) if is(a, "P3") => Quantity::TermNorm(sampler::Term::P3),
+            (Function::Norm, &[a]) if let Some(Sum::Only(term)) = sum(a) => Quantity::TermNorm(term),
+            (Function::NormMax, &[a]) => Quantity::NormMax(sum(a)?),
             (Function::Norm, &[a]) => Quantity::Norm(matrix(a)?),
             (Function::NormF, &[a]) => Quantity::Frobenius(matrix(a)?),
             (Function::Trace, &[a]) => Quantity::Trace(matrix(a)?),
@@ -95,7 +101,7 @@ pub(super) fn eigenvalue(
     matrix: Matrix,
     k: TermId,
 ) -> Result<Quantity> {
-    let (order, span) = (shape(Array::Matrix(matrix), cell.d).rows, lowering.claim.graph.span(id));
+    let (order, span) = (cell.d - usize::from(matrix == Matrix::P22), lowering.claim.graph.span(id));
     match lowering.integer(k, span)? {
         k if (1..=order as i64).contains(&k) => Ok(Quantity::Eig(matrix, k as usize)),
         k => Err(lowering.error(span, format!("the index {k} is outside 1..{order}"))),
@@ -106,8 +112,8 @@ pub(super) fn shape(array: Array, d: usize) -> Shape {
     match array {
         Array::Theta | Array::ThetaHat | Array::Deviation | Array::WBar => Shape::new(d, 1),
         Array::PTilde => Shape::new(d - 1, 1),
-        Array::Matrix(Matrix::P22) => Shape::new(d - 1, d - 1),
-        Array::Matrix(_) | Array::P1 | Array::P2 | Array::P3 => Shape::new(d, d),
+        Array::P22 => Shape::new(d - 1, d - 1),
+        Array::Sum(_) => Shape::new(d, d),
     }
 }
 
@@ -141,8 +147,8 @@ impl Scales {
             // Near 1, the cosine feels the error of the angle only to second order.
             Quantity::Cos => Accuracy { relative: 4.0 * f64::EPSILON, ..loose(self.angle.powi(2)) },
             Quantity::P11 | Quantity::NormPTilde | Quantity::Trace(Matrix::P) => loose(self.cross),
-            Quantity::TermNorm(sampler::Term::P1) => self.array(Array::P1),
-            Quantity::TermNorm(sampler::Term::P2) => self.array(Array::P2),
+            Quantity::TermNorm(term) => self.array(Array::Sum(Sum::Only(term))),
+            Quantity::NormMax(sum) => self.array(Array::Sum(sum)),
             _ => loose(self.bulk),
         }
     }
@@ -152,9 +158,9 @@ impl Scales {
             Array::Theta => Accuracy { relative: 16.0 * f64::EPSILON, absolute: 0.0 },
             Array::ThetaHat => Accuracy { relative: 16.0 * f64::EPSILON, ..loose(self.angle) },
             Array::Deviation => loose(self.angle),
-            Array::P1 => loose(0.0),
-            Array::WBar | Array::P3 | Array::Matrix(Matrix::P22) => loose(self.bulk),
-            Array::PTilde | Array::P2 | Array::Matrix(_) => loose(self.cross),
+            Array::Sum(Sum::Only(sampler::Term::P1)) => loose(0.0),
+            Array::WBar | Array::Sum(Sum::Only(sampler::Term::P3)) | Array::P22 => loose(self.bulk),
+            Array::PTilde | Array::Sum(_) => loose(self.cross),
         }
     }
 }
