@@ -94,3 +94,19 @@ fn probabilities_combine_by_the_union_bound() {
     assert_eq!((covered.findings.verdict, covered.follows), (Verdict::Confirmed, Some(true)));
     assert!(derive(&both("0.9700001"))[2].is_none());
 }
+
+#[test]
+fn a_rate_follows_from_a_bound_that_writes_its_roots_otherwise() {
+    let follows = |spread: &str, constant: &str| {
+        let steps = derive(&claim(&format!(
+            "claim theorem_3; use spiked; given norm(P) < nu / 2; show err <= norm(p_tilde) / (nu - 2 * norm(P))
+             claim theorem_2; use sample; cite theorem_3; for d in 2..inf; for n in 1..inf; for nu in (0, inf)
+             step norm(P) <= nu / 4 with probability 0.99
+             step norm(p_tilde) <= sqrt({spread} * (1 + nu) * d / n) with probability 0.99
+             show err <= {constant} * rate with probability 0.98"
+        )));
+        steps[2].is_some()
+    };
+    assert!(follows("4", "4") && follows("5", "4.473"));
+    assert!(!follows("4", "3.999") && !follows("5", "4.472"));
+}

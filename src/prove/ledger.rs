@@ -33,6 +33,13 @@ impl Entry {
     pub fn is_an_enclosure(&self) -> bool {
         matches!(&self.reason, Reason::Use { premise, .. } if matches!(**premise, Premise::Numeric(_)))
     }
+
+    /// Whether it is more than a fact or a domain says, or is just the sign of one term.
+    pub fn is_argued(&self) -> bool {
+        let Reason::Use { premise, .. } = &self.reason else { return true };
+        matches!(**premise, Premise::Given(_) | Premise::Step(_) | Premise::Cite(..))
+            || self.bound.polynomial.terms().len() == 1
+    }
 }
 
 #[derive(Default)]

@@ -7,6 +7,7 @@ mod ledger;
 mod products;
 mod project;
 mod refute;
+mod roots;
 mod scalars;
 mod session;
 mod simplex;
@@ -138,6 +139,7 @@ impl Attempt<'_> {
         session.saturate(Effort::Linear);
         if !goals.iter().all(|goal| session.requirement(goal, Effort::Guard).is_some()) {
             session.saturate(Effort::Light);
+            session.relate_roots();
         }
         let mut results = Vec::new();
         for goal in &goals {

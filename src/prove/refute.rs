@@ -29,6 +29,8 @@ enum Reach {
     Near,
     /// And those of the last so many statements of the claim.
     Stated(usize),
+    /// Any, but only in what the claim says, in what has been derived, and in signs.
+    Argued,
     All,
 }
 
@@ -47,6 +49,7 @@ const SEARCHES: &[(Effort, Reach, Limits)] = &[
     (Effort::Light, Reach::Near, limits(3, 2, 2, 1000)),
     (Effort::Light, Reach::Stated(EVERY), limits(2, 1, 1, 1000)),
     (Effort::Light, Reach::All, limits(1, 1, 1, 1500)),
+    (Effort::Medium, Reach::Argued, limits(3, 2, 2, 3000)),
     (Effort::Medium, Reach::Stated(1), limits(3, 2, 2, 3000)),
     (Effort::Medium, Reach::Stated(EVERY), limits(1, 3, 2, 3000)),
     (Effort::Medium, Reach::Stated(EVERY), limits(2, 2, 1, 4000)),
@@ -79,7 +82,13 @@ impl Session<'_> {
                     session.saturate(Effort::Linear);
                 }
                 let direct = session.search(&[supposed], |each| each == level);
-                direct.or_else(|| session.by_cases(&[supposed], level))
+                let by_squaring = |session: &mut Self| {
+                    let squared = (Effort::Guard..=Effort::Medium)
+                        .contains(&level)
+                        .then(|| session.squared(supposed))??;
+                    session.search(&[squared], |each| each == level)
+                };
+                direct.or_else(|| by_squaring(session)).or_else(|| session.by_cases(&[supposed], level))
             })
         })?;
         Some(self.ledger.record(goal.clone(), Reason::Discharge { supposed, absurd }))
@@ -156,12 +165,14 @@ impl Session<'_> {
             others.retain(|&line| {
                 !focus.contains(&line) && (is_nearly_linear || !self.ledger[line].is_an_enclosure())
             });
-            if effort > Effort::Guard {
+            if reach == Reach::Argued {
+                others.retain(|&line| self.ledger[line].is_argued());
+            } else if effort > Effort::Guard {
                 others = self.projected(others, atoms.clone());
             }
             let is_within = |line: &LineId| {
                 let sparse = self.ledger[*line].sparse.as_ref();
-                reach == Reach::All
+                matches!(reach, Reach::Argued | Reach::All)
                     || sparse.is_some_and(|sparse| sparse.unknowns().all(|atom| atoms.contains(&atom)))
             };
             let lines: Vec<LineId> =

@@ -204,7 +204,7 @@ impl Session<'_> {
     }
 
     /// In floating point, with `other` giving the value of each atom that is no function of scalars.
-    fn evaluate(&self, x: &Polynomial, other: &dyn Fn(AtomId) -> Option<f64>) -> Option<f64> {
+    pub fn evaluate(&self, x: &Polynomial, other: &dyn Fn(AtomId) -> Option<f64>) -> Option<f64> {
         let of_atom = |&atom: &AtomId| {
             // An atom that is too long to write is too long to walk.
             let is_short = || self.writer.texts.contains_key(&atom);

@@ -1,0 +1,144 @@
+//! Square roots, whose products would take a linear program too high a degree to relate.
+//!
+//! A goal with a root is squared. And a root that is a product of others and of unknowns, as in
+//! `sqrt((1 + x) y) = x sqrt((1 + x) / x^2) sqrt(y)`, is found by its values at a few points, and then derived.
+
+use std::collections::BTreeSet;
+use std::f64::consts::LN_2;
+
+use super::ledger::LineId;
+use super::refute::Effort;
+use super::session::Session;
+use crate::certify::proof::{Atom, AtomId, Bound, Polynomial, Sign};
+use crate::claim::Function;
+use crate::decimal::{self, Rational};
+
+/// The most roots that are compared with one another.
+const COMPARED: usize = 6;
+/// A factor is taken to be rational if its denominator is at most this.
+const DENOMINATOR: i32 = 100;
+
+/// That a product of atoms, each to its power, is the number `factor`.
+struct Identity {
+    powers: Vec<(AtomId, i32)>,
+    factor: f64,
+}
+
+impl Identity {
+    fn rational_factor(&self) -> Option<Rational> {
+        (1..=DENOMINATOR).find_map(|denominator| {
+            let numerator = self.factor * f64::from(denominator);
+            let is_whole = (numerator / numerator.round() - 1.0).abs() < 1e-10;
+            is_whole.then(|| Rational::from(numerator.round() as i64) / Rational::from(denominator))
+        })
+    }
+
+    /// Both inequalities, with a factor that is not rational rounded outward.
+    fn bounds(&self) -> Option<[Bound; 2]> {
+        let [above, below] = [1, -1].map(|sign| {
+            let repeated = |&(atom, power): &(AtomId, i32)| vec![atom; (sign * power).max(0) as usize];
+            Polynomial::term(Rational::ONE, self.powers.iter().flat_map(repeated).collect())
+        });
+        let end = |by: f64| {
+            self.rational_factor()
+                .or(decimal::from_f64(self.factor * by).map(|x| decimal::round_to_digits(&x, 6)))
+        };
+        let sides = [&above - &below.scaled(&end(1.0 - 1e-5)?), &below.scaled(&end(1.0 + 1e-5)?) - &above];
+        Some(sides.map(|side| Bound::new(side, Sign::NonNegative)))
+    }
+}
+
+impl Session<'_> {
+    fn is_root(&self, atom: AtomId) -> bool {
+        matches!(self.theory.algebra[atom], Atom::Call(Function::Sqrt, _))
+    }
+
+    fn is_one_less_a_square(&self, root: AtomId) -> bool {
+        let Atom::Call(_, arguments) = &self.theory.algebra[root] else { return false };
+        arguments[0].scalar().is_some_and(|x| {
+            x.unknowns().next().is_some_and(|atom| {
+                *x == &Polynomial::number(1) - &Polynomial::term(Rational::ONE, vec![atom; 2])
+            })
+        })
+    }
+
+    /// From `a - b > 0` with a root in it, and `b >= 0`: `(a - b)^2 + 2 b (a - b)` is `a^2 - b^2`.
+    pub fn squared(&mut self, line: LineId) -> Option<LineId> {
+        let difference = self.ledger[line].bound.polynomial.clone();
+        let is_worthwhile =
+            difference.terms().len() <= 4 && difference.unknowns().any(|atom| self.is_root(atom));
+        let negative = difference.terms().filter(|(_, value)| is_worthwhile && **value < Rational::ZERO);
+        let b = negative
+            .fold(Polynomial::default(), |b, (atoms, value)| b + &Polynomial::term(-value, atoms.clone()));
+        let lead = b.leading()?.1.clone();
+        let mut products = vec![(Polynomial::number(1), vec![line, line])];
+        if let Some(number) = b.as_number() {
+            products.push((Polynomial::number(number * Rational::from(2)), vec![line]));
+        } else {
+            let sign = self.establish(&Bound::new(b, Sign::NonNegative), Effort::Linear)?;
+            let scale = lead / self.ledger[sign].bound.polynomial.leading()?.1;
+            products.push((Polynomial::number(scale * Rational::from(2)), vec![line, sign]));
+        }
+        Some(self.ledger.sum(products))
+    }
+
+    /// Derives what each root is in terms of earlier ones, if it is a product of them.
+    pub fn relate_roots(&mut self) {
+        let roots: Vec<AtomId> =
+            self.noticed.iter().copied().filter(|&atom| self.is_root(atom)).take(COMPARED).collect();
+        for count in 2..=roots.len() {
+            for bound in self.identity(&roots[..count]).and_then(|it| it.bounds()).into_iter().flatten() {
+                self.requirement(&bound, Effort::Guard);
+            }
+        }
+        // And sqrt(1 - c^2) is a sine if c is the cosine.
+        let is_circular = |atom: &AtomId| {
+            matches!(self.theory.algebra[*atom], Atom::Call(Function::Sin | Function::Cos, _))
+        };
+        let circular: Vec<AtomId> = self.noticed.iter().copied().filter(is_circular).take(COMPARED).collect();
+        for (&root, &other) in roots.iter().flat_map(|root| circular.iter().map(move |other| (root, other))) {
+            let equation = Bound::new(&Polynomial::unknown(root) - &Polynomial::unknown(other), Sign::Zero);
+            if self.is_one_less_a_square(root) {
+                equation.inequalities().iter().for_each(|bound| _ = self.requirement(bound, Effort::Guard));
+            }
+        }
+    }
+
+    /// The simplest identity in which the last of `roots` has the power 1, and each other one -1, 0 or 1.
+    fn identity(&self, roots: &[AtomId]) -> Option<Identity> {
+        let unknowns = std::cell::RefCell::new(BTreeSet::new());
+        let start = |atom: AtomId| 1.0 + (0.3 + atom as f64 * 0.618).fract();
+        let logarithms = |factor: &dyn Fn(AtomId) -> f64| -> Option<Vec<f64>> {
+            let value = |atom| {
+                unknowns.borrow_mut().insert(atom);
+                Some(start(atom) * factor(atom))
+            };
+            roots.iter().map(|&root| self.evaluate(&Polynomial::unknown(root), &value).map(f64::ln)).collect()
+        };
+        // A power shows in what doubling its unknown does, and one further point tests the whole.
+        let (first, further) = (logarithms(&|_| 1.0)?, logarithms(&start)?);
+        let atoms: Vec<AtomId> = unknowns.take().into_iter().collect();
+        let doubled = |&own: &AtomId| logarithms(&|atom| if atom == own { 2.0 } else { 1.0 });
+        let doubled: Vec<Vec<f64>> = atoms.iter().map(doubled).collect::<Option<_>>()?;
+
+        let candidate = |code: i32| {
+            let power = |k: usize| if k + 1 == roots.len() { 1 } else { code / 3i32.pow(k as u32) % 3 - 1 };
+            let sum =
+                |values: &[f64]| values.iter().enumerate().map(|(k, x)| f64::from(power(k)) * x).sum::<f64>();
+            let slopes: Vec<f64> =
+                doubled.iter().map(|values| ((sum(values) - sum(&first)) / LN_2).round()).collect();
+            let monomial: f64 =
+                atoms.iter().zip(&slopes).map(|(&atom, slope)| slope * start(atom).ln()).sum();
+            let of_roots = roots.iter().enumerate().map(|(k, &root)| (root, power(k)));
+            let powers =
+                of_roots.chain(atoms.iter().zip(&slopes).map(|(&atom, &slope)| (atom, -slope as i32)));
+            let identity = Identity { powers: powers.collect(), factor: (sum(&first) - monomial).exp() };
+            ((sum(&further) - sum(&first) - monomial).abs() < 1e-10).then_some(identity)
+        };
+        let degree = |identity: &Identity| identity.powers.iter().map(|(_, power)| power.abs()).sum::<i32>();
+        let identities = (0..3i32.pow(roots.len() as u32 - 1)).filter_map(candidate);
+        let identities =
+            identities.filter(|it| degree(it) <= 8 && (degree(it) > 1 || it.rational_factor().is_some()));
+        identities.min_by_key(|identity| (identity.rational_factor().is_none(), degree(identity)))
+    }
+}
