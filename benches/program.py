@@ -81,7 +81,7 @@ class Trial:
 
     def check(self) -> float:
         """The same under `check`, for a claim that holds so narrowly that it takes many trials."""
-        frequency = replace(self, of="err > rate").command(self.count())
+        frequency = replace(self, of="err > rate").command(self.count(2.0))
         estimate: dict[str, Any] = json.loads(run(*frequency).output)["cells"][0]["of"]["err > rate"]
         allowed = estimate["probability"] + 6 * estimate["se"]
         cell = f"for n in {{{self.n}}}; for d in {{{self.d}}}; for nu in {{2}}; for noise in {{{self.noise}}}"

@@ -4,6 +4,7 @@ use serde::Deserialize;
 use spikecheck::findings::Estimate;
 use spikecheck::model::{Direction, Noise, Signal};
 use spikecheck::trials::{Experiment, simulate};
+use statrs::function::gamma::ln_gamma;
 
 use crate::common::seeded;
 
@@ -43,6 +44,36 @@ fn reference_tails_are_estimated_within_five_percent() {
             error < 0.05 * probability && error < MOST_ERRORS * found.se,
             "{found:?}, not {probability:e}"
         );
+    }
+}
+
+/// With no spike, the expected number of eigenvalues of `Sigma_hat` above `t`, which far out is the chance of one.
+///
+/// The density of an eigenvalue `x` of `X'X` holds the mean of `det(x - W)` for a Wishart matrix `W` of one less
+/// row and degree. That is a Laguerre polynomial, and the constant is a ratio of Selberg's integrals.
+fn outlier_chance(d: u32, n: u32, t: f64) -> f64 {
+    const STEP: f64 = 0.01;
+    let (excess, [half_d, half_n]) = (f64::from(n - d), [d, n].map(|k| f64::from(k) / 2.0));
+    let constant = ln_gamma(0.5) - ln_gamma(half_d) - ln_gamma(half_n) - (half_d + half_n - 0.5) * 2f64.ln();
+    let density = |x: f64| {
+        let pivots = (0..d - 1).map(f64::from).scan(1.0, |pivot, k| {
+            *pivot = x - (2.0 * k + excess + 1.0) - k * (k + excess) / *pivot;
+            Some(pivot.ln())
+        });
+        (constant + (excess - 1.0) / 2.0 * x.ln() - x / 2.0 + pivots.sum::<f64>()).exp()
+    };
+    (0..10_000).map(|i| STEP * density(t * f64::from(n) + STEP * (f64::from(i) + 0.5))).sum()
+}
+
+/// The outlier's eigenvector may have any overlap with `theta`, and a pilot alone finds only half of them.
+#[test]
+fn an_outlier_of_the_noise_is_estimated_in_all_its_ways() {
+    for (d, n, t) in [(10, 1000, 1.8), (60, 300, 3.3)] {
+        let event = format!("eig(Sigma_hat, 1) > {t}");
+        let found = estimate(&experiment(d as usize, n.into(), 1e-12, &[&event], 150_000), 0);
+        let chance = outlier_chance(d, n, t);
+        let error = (found.value.get() - chance).abs();
+        assert!(found.se < 0.04 * chance && error < MOST_ERRORS * found.se, "{found:?}, not {chance:e}");
     }
 }
 

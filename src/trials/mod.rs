@@ -8,7 +8,7 @@
 // | the cells of a claim | `point`, `question`, `grid`, `space`, `explore` |
 // | a sampler and a tape for one cell | `reading`, `plan` |
 // | one trial, and many | `rounded`, `event`, `draws`, `trial`, `bench`, `moments` |
-// | rare events | `tilt`, `pilot`, `weighted` |
+// | rare events | `tilt`, `ridge`, `pilot`, `weighted` |
 // | results | `contest`, `sequential`, `stored`, `inquiry`, `sharpen`, `experiment`, `simulate` |
 mod bench;
 mod contest;
@@ -24,6 +24,7 @@ mod plan;
 mod point;
 mod question;
 mod reading;
+mod ridge;
 mod rounded;
 mod sequential;
 mod sharpen;

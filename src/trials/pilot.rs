@@ -112,6 +112,9 @@ impl<'a> Pilot<'a> {
                 }
             }
             if pilot.hits() > 0 {
+                pilot.spread(bench, &groups)?;
+            }
+            if pilot.hits() > 0 {
                 log_probability = log_probability.max(pilot.log_mass(pilot.hits()));
                 mixtures.extend(pilot.proposal);
             }
@@ -157,10 +160,20 @@ impl<'a> Pilot<'a> {
         largest + (log_weights().map(|x| (x - largest).exp()).sum::<f64>() / self.samples.len() as f64).ln()
     }
 
+    /// Spreads the proposal along its ridges, and keeps what one more round shows to be of use.
+    fn spread(&mut self, bench: &mut Bench, groups: &Groups) -> Result<()> {
+        let Some(proposal) = &mut self.proposal else { return Ok(()) };
+        proposal.spread(bench.plan.cell.nu);
+        self.draw(bench, Some(groups))?;
+        let hits = weighted(&self.samples[..self.hits()]);
+        if let Some(proposal) = self.proposal.as_mut().filter(|_| !hits.is_empty()) {
+            proposal.reweigh(&hits);
+        }
+        Ok(())
+    }
+
     fn advance(&mut self, bench: &mut Bench, groups: &Groups, leaders: usize) -> Result<()> {
-        let leaders = self.samples[..leaders].iter();
-        let mut leaders: Vec<(&Sums, f64)> =
-            leaders.filter_map(|each| Some((each.sums.as_deref()?, each.log_weight))).collect();
+        let mut leaders = weighted(&self.samples[..leaders]);
         // The few heaviest are clipped, lest one of them decide the fit.
         let mut log_weights: Vec<f64> = leaders.iter().map(|&(_, log_weight)| log_weight).collect();
         let clip = *log_weights.select_nth_unstable_by(leaders.len().isqrt() / 2, |a, b| b.total_cmp(a)).1;
@@ -212,6 +225,11 @@ impl<'a> Pilot<'a> {
         self.samples = samples;
         Ok(())
     }
+}
+
+/// The sums of each of `samples`, with the logarithm of its weight.
+fn weighted(samples: &[Sample]) -> Vec<(&Sums, f64)> {
+    samples.iter().filter_map(|each| Some((each.sums.as_deref()?, each.log_weight))).collect()
 }
 
 fn groups(bench: &Bench) -> Result<Option<Groups>> {

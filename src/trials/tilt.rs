@@ -6,17 +6,22 @@
 
 use rand::RngExt;
 
+use super::ridge::ridges;
 use crate::kernel::Stream;
 use crate::sampler::{LANES, Lanes};
 
 /// The most groups that [`Groups::new`] makes, for up to two million variables.
-pub(super) const MAX_GROUPS: usize = 72;
+pub(super) const MAX_GROUPS: usize = 92;
 /// The variables at the start and at the end of the model that each have a scale of their own.
-const SINGLE: [usize; 2] = [14, 4];
+const SINGLE: [usize; 2] = [41, 4];
 /// The part of a frozen mixture that is the model itself, which keeps every weight below its inverse.
 const DEFENSIVE: f64 = 1.0 / 32.0;
 /// The part of a fitted mixture that its components share equally.
 const FLOOR: f64 = 0.3;
+/// A component stays if it accounts for this part of the event.
+const NEEDED: f64 = 1e-4;
+/// A change of scale with less than this divergence is not worth its cost.
+const SLIGHT: f64 = 0.01;
 /// Steps of expectation-maximisation in a fit.
 const STEPS: usize = 5;
 
@@ -82,7 +87,7 @@ impl Component {
 }
 
 /// The Kullback-Leibler divergence of a chi-square law that is rescaled by `s` from the law itself.
-fn divergence(s: f64, degrees: f64) -> f64 {
+pub(super) fn divergence(s: f64, degrees: f64) -> f64 {
     degrees / 2.0 * (s - 1.0 - s.ln())
 }
 
@@ -115,9 +120,7 @@ impl Mixture {
 
     /// Fits up to `count` components to `samples`, each with the logarithm of its weight.
     pub fn fit(groups: &Groups, samples: &[(&Sums, f64)], count: usize) -> Self {
-        let heaviest = samples.iter().map(|&(_, log_weight)| log_weight).fold(f64::NEG_INFINITY, f64::max);
-        let samples: Vec<(&Sums, f64)> =
-            samples.iter().map(|&(sums, x)| (sums, (x - heaviest).exp())).collect();
+        let samples = weighted(samples);
         let mut all = Portion::NONE;
         samples.iter().for_each(|&(sums, weight)| all.add(&sums[..groups.degrees.len()], weight));
         let common = all.scales(groups, &vec![1.0; groups.degrees.len()]);
@@ -133,8 +136,59 @@ impl Mixture {
         mixture
     }
 
+    /// Gives half of the mixture to new components, along the ridges through its heaviest one.
+    pub fn spread(&mut self, nu: f64) {
+        let Some(heaviest) = self.components.iter().max_by(|a, b| a.share.total_cmp(&b.share)) else {
+            return;
+        };
+        // An odd number of variables makes whole rows.
+        let count = (self.groups.degrees.len().min(SINGLE[0]) - 1) | 1;
+        let (degrees, (scales, later)) = (&self.groups.degrees[..count], heaviest.scales.split_at(count));
+        let ridges = ridges(degrees, scales, nu);
+        let component = |scales: &Vec<f64>| {
+            let felt =
+                scales.iter().zip(degrees).map(|(&s, &k)| if divergence(s, k) > SLIGHT { s } else { 1.0 });
+            Component::new(
+                0.5 / ridges.len() as f64,
+                felt.chain(later.iter().copied()).collect(),
+                &self.groups,
+            )
+        };
+        let added: Vec<Component> = ridges.iter().map(component).collect();
+        self.components.iter_mut().filter(|_| !added.is_empty()).for_each(|each| each.share /= 2.0);
+        self.components.extend(added);
+    }
+
+    /// Fits the shares alone to `samples`, and drops the components that they hardly need.
+    pub fn reweigh(&mut self, samples: &[(&Sums, f64)]) {
+        let samples = weighted(samples);
+        for _ in 0..2 {
+            let portions = self.portions(&samples);
+            let least = NEEDED * portions.iter().map(|portion| portion.mass).sum::<f64>();
+            let kept = portions
+                .into_iter()
+                .zip(self.components.drain(..))
+                .filter(|(portion, _)| portion.mass >= least);
+            let (portions, components): (Vec<_>, Vec<_>) = kept.unzip();
+            self.components =
+                shares(&portions).zip(components).map(|(share, each)| Component { share, ..each }).collect();
+        }
+    }
+
     /// One step of expectation-maximisation.
     fn refit(&mut self, samples: &[(&Sums, f64)], common: &[f64]) {
+        let mut portions = self.portions(samples);
+        portions.retain(|portion| portion.squares > 0.0);
+        let component = |(share, portion): (f64, &Portion)| {
+            Component::new(share, portion.scales(&self.groups, common), &self.groups)
+        };
+        if !portions.is_empty() {
+            self.components = shares(&portions).zip(&portions).map(component).collect();
+        }
+    }
+
+    /// What each component accounts for of `samples`.
+    fn portions(&self, samples: &[(&Sums, f64)]) -> Vec<Portion> {
         let mut portions = vec![Portion::NONE; self.components.len()];
         let mut ratios = Vec::new();
         for &(sums, weight) in samples {
@@ -149,17 +203,9 @@ impl Mixture {
             portions
                 .iter_mut()
                 .zip(&ratios)
-                .for_each(|(portion, ratio)| portion.add(&sums[..common.len()], factor * ratio));
+                .for_each(|(portion, ratio)| portion.add(&sums[..self.groups.degrees.len()], factor * ratio));
         }
-        portions.retain(|portion| portion.squares > 0.0);
-        let whole: f64 = portions.iter().map(|portion| portion.mass).sum();
-        let component = |portion: &Portion| {
-            let share = (1.0 - FLOOR) * portion.mass / whole + FLOOR / portions.len() as f64;
-            Component::new(share, portion.scales(&self.groups, common), &self.groups)
-        };
-        if !portions.is_empty() {
-            self.components = portions.iter().map(component).collect();
-        }
+        portions
     }
 
     /// Turns each lane of variables that were drawn from the model into a draw from the mixture.
@@ -192,6 +238,17 @@ impl Mixture {
         let weighing: f64 = self.components.iter().map(|each| 4.0 + 0.4 * each.terms.len() as f64).sum();
         20.0 + self.groups.of_variable.len() as f64 + weighing
     }
+}
+
+/// From the logarithms of weights to weights, the largest 1.
+fn weighted<'a>(samples: &[(&'a Sums, f64)]) -> Vec<(&'a Sums, f64)> {
+    let heaviest = samples.iter().map(|&(_, log_weight)| log_weight).fold(f64::NEG_INFINITY, f64::max);
+    samples.iter().map(|&(sums, x)| (sums, (x - heaviest).exp())).collect()
+}
+
+fn shares(portions: &[Portion]) -> impl Iterator<Item = f64> {
+    let whole: f64 = portions.iter().map(|portion| portion.mass).sum();
+    portions.iter().map(move |portion| (1.0 - FLOOR) * portion.mass / whole + FLOOR / portions.len() as f64)
 }
 
 /// Weighted samples: their weight, the sum of its squares, and their weighted sums.
