@@ -39,9 +39,17 @@ impl<T: Real> Adjoint<T> {
     /// To first order, how far rounding may have moved that scalar: epsilon times the sum of
     /// |value| |derivative| over all values, and the like in norm for each decomposition.
     pub fn rounding_error(&self, machine: &Machine<Float<T>>) -> f64 {
-        let terms =
-            machine.values.iter().zip(&self.derivatives).map(|(a, b)| (a.to_f64() * b.to_f64()).abs());
-        T::EPSILON * (terms.sum::<f64>() + self.normwise)
+        // Four running sums do not wait for each other.
+        let mut sums = [self.normwise, 0.0, 0.0, 0.0];
+        let mut add = |values: &[T], derivatives: &[T]| {
+            for (sum, (a, b)) in sums.iter_mut().zip(values.iter().zip(derivatives)) {
+                *sum += (a.to_f64() * b.to_f64()).abs();
+            }
+        };
+        let (values, derivatives) = (machine.values.as_chunks::<4>(), self.derivatives.as_chunks::<4>());
+        values.0.iter().zip(derivatives.0).for_each(|(values, derivatives)| add(values, derivatives));
+        add(values.1, derivatives.1);
+        T::EPSILON * sums.iter().sum::<f64>()
     }
 
     fn pull_back(&mut self, machine: &Machine<Float<T>>, step: &Step) {
@@ -59,6 +67,12 @@ impl<T: Real> Adjoint<T> {
             Op::Zip(zip @ (Zip::Add | Zip::Subtract), a, b) if at(a).len() == at(b).len() => {
                 add_scaled(&mut earlier[place(a)], one, seed);
                 add_scaled(&mut earlier[place(b)], if zip == Zip::Add { one } else { -one }, seed);
+            }
+            Op::Zip(Zip::Multiply, factor, a) | Op::Zip(Zip::Multiply, a, factor)
+                if at(factor).len() == 1 =>
+            {
+                add_scaled(&mut earlier[place(a)], at(factor)[0], seed);
+                earlier[place(factor).start] += dot(seed, at(a));
             }
             Op::Zip(zip, a, b) => {
                 let (a, b) = (place(a), place(b));
@@ -192,7 +206,7 @@ fn by_eigenvector<'a, T: Real>(
     direction.clear();
     direction.resize(n, T::of(0.0));
     for j in (0..n).filter(|&j| j != k) {
-        let overlap = spectrum.vector(j).iter().zip(seed).fold(T::of(0.0), |sum, (&a, &b)| sum + a * b);
+        let overlap = dot(spectrum.vector(j), seed);
         add_scaled(direction, overlap / (spectrum.values[k] - spectrum.values[j]), spectrum.vector(j));
     }
     product(direction, spectrum.vector(k), n, derivative);
@@ -245,6 +259,10 @@ fn add_scaled<T: Real>(out: &mut [T], factor: T, a: &[T]) {
     out.iter_mut().zip(a).for_each(|(out, &a)| *out += factor * a);
 }
 
+fn dot<T: Real>(a: &[T], b: &[T]) -> T {
+    a.iter().zip(b).fold(T::of(0.0), |sum, (&a, &b)| sum + a * b)
+}
+
 fn product<T: Real>(a: &[T], b: &[T], rows: usize, out: &mut Vec<T>) {
     out.clear();
     out.resize(rows * b.len() / (a.len() / rows), T::of(0.0));
@@ -252,8 +270,14 @@ fn product<T: Real>(a: &[T], b: &[T], rows: usize, out: &mut Vec<T>) {
 }
 
 fn transposed<'a, T: Real>(a: &[T], rows: usize, out: &'a mut Vec<T>) -> &'a [T] {
-    out.clear();
-    (0..rows).for_each(|i| out.extend(a.chunks_exact(rows).map(|column| column[i])));
+    out.resize(a.len(), T::of(0.0));
+    // Along a row the index grows by `rows`, and wraps round to the start of the next.
+    let mut index = 0;
+    for entry in out.iter_mut() {
+        *entry = a[index];
+        index += rows;
+        index -= if index < a.len() { 0 } else { a.len() - 1 };
+    }
     out
 }
 

@@ -34,7 +34,15 @@ pub(crate) trait Real: Approximate + Copy + AddAssign + Send + Sync {
     }
 }
 
-#[inline(always)]
+/// With a constant number of rows, each column of the sum stays in registers.
+fn add_short_product<const ROWS: usize>(a: &[f64], mut b: &[f64], out: &mut [f64]) {
+    let a = a.as_chunks::<ROWS>().0;
+    for out in out.as_chunks_mut::<ROWS>().0 {
+        let weights = b.split_off(..a.len()).unwrap_or_default();
+        *out = a.iter().zip(weights).fold(*out, |sum, (a, b)| std::array::from_fn(|i| sum[i] + a[i] * b));
+    }
+}
+
 fn add_product_by_columns<T: Real>(a: &[T], b: &[T], rows: usize, out: &mut [T]) {
     for (out, b) in out.chunks_exact_mut(rows).zip(b.chunks_exact(a.len() / rows)) {
         for (a, &b) in a.chunks_exact(rows).zip(b) {
@@ -104,13 +112,14 @@ impl Real for f64 {
     }
 
     fn add_product(a: &[f64], b: &[f64], rows: usize, out: &mut [f64]) {
-        // A constant length lets each column stay in registers.
         match rows {
-            2 => add_product_by_columns(a, b, 2, out),
-            3 => add_product_by_columns(a, b, 3, out),
-            4 => add_product_by_columns(a, b, 4, out),
-            5 => add_product_by_columns(a, b, 5, out),
-            6 => add_product_by_columns(a, b, 6, out),
+            1 => add_short_product::<1>(a, b, out),
+            2 => add_short_product::<2>(a, b, out),
+            3 => add_short_product::<3>(a, b, out),
+            4 => add_short_product::<4>(a, b, out),
+            5 => add_short_product::<5>(a, b, out),
+            6 => add_short_product::<6>(a, b, out),
+            7 => add_short_product::<7>(a, b, out),
             _ if a.len() * (out.len() / rows) < 400 => add_product_by_columns(a, b, rows, out),
             _ => {
                 let (inner, columns) = (a.len() / rows, out.len() / rows);
