@@ -30,6 +30,7 @@ const RUNS_PER_NUMBER: u64 = 150;
 /// The cases of about one size.
 #[derive(Default)]
 struct Stratum {
+    /// Over the root of the size, since a larger case needs more runs, and each costs more.
     work: f64,
     /// The best first.
     elite: Vec<Find>,
@@ -116,7 +117,7 @@ impl<'a> Hunt<'a> {
             total += tally;
             self.largest = self.largest.max(size);
             self.wide_work += wide_work;
-            self.strata.entry(stratum).or_default().work += tally.work;
+            self.strata.entry(stratum).or_default().work += tally.work / (size.max(1) as f64).sqrt();
             finds.extend(find);
         }
         self.work += total.work;
@@ -153,7 +154,7 @@ impl<'a> Hunt<'a> {
         let rival =
             self.problem.tuning.map_or(0.0, |_| best.map_or(f64::NEG_INFINITY, |best| best.reading.score));
         let (work, barrier) = (
-            WORK / weighted(rng, &[(400.0, 3), (60.0, 1)]),
+            WORK / weighted(rng, &[(60.0, 3), (20.0, 1)]),
             weighted(rng, &[(1e-2, 3), (1e-4, 2), (1e-6, 1), (1e-8, 1)]),
         );
         let some_walls = rng.random();
