@@ -3,6 +3,7 @@
 /// Bytes in a claim file.
 pub const FILE_BYTES: u64 = 1 << 20;
 /// Bytes in a report or a witness file.
+#[cfg(feature = "cli")]
 pub const REPORT_BYTES: u64 = 64 << 20;
 /// Brackets, signs and powers inside one another.
 pub const NESTING: usize = 100;

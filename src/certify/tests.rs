@@ -315,7 +315,8 @@ fn definiteness_is_exact_for_large_matrices_too() {
     ] {
         // D (J + shift I) D, for a graded diagonal D.
         let entry = |index: usize| {
-            let own = Rational::ONE + decimal::parse(if index % (N + 1) == 0 { shift } else { "0" }).unwrap();
+            let own = Rational::ONE
+                + decimal::parse(if index.is_multiple_of(N + 1) { shift } else { "0" }).unwrap();
             own * decimal::power_of_ten((index % N + index / N) as i64)
         };
         assert_eq!(definiteness(&(0..N * N).map(entry).collect::<Vec<_>>()), expected, "{shift}");
