@@ -87,6 +87,7 @@ fn large_cases_are_refuted_too() {
     for text in [
         format!("for {all} in [0, 1]; show 2 * ({even}) - ({}) <= 39.5", names.join(" + ")),
         "for A, B in psd(30); show A^2 <= (A + B)^2".to_owned(),
+        "for d in 9..12; for A in mat(d, d); show norm(A * A) < norm(A)^2".to_owned(),
     ] {
         assert_eq!(verdict(&text), Verdict::Refuted, "{text}");
     }

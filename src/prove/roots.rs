@@ -8,6 +8,7 @@ use std::f64::consts::LN_2;
 
 use super::ledger::LineId;
 use super::refute::Effort;
+use super::scalars::generic;
 use super::session::Session;
 use crate::certify::proof::{Atom, AtomId, Bound, Polynomial, Sign};
 use crate::claim::Function;
@@ -96,10 +97,12 @@ impl Session<'_> {
             matches!(self.theory.algebra[*atom], Atom::Call(Function::Sin | Function::Cos, _))
         };
         let circular: Vec<AtomId> = self.noticed.iter().copied().filter(is_circular).take(COMPARED).collect();
-        for (&root, &other) in roots.iter().flat_map(|root| circular.iter().map(move |other| (root, other))) {
-            let equation = Bound::new(&Polynomial::unknown(root) - &Polynomial::unknown(other), Sign::Zero);
-            if self.is_one_less_a_square(root) {
-                equation.inequalities().iter().for_each(|bound| _ = self.requirement(bound, Effort::Guard));
+        for root in roots.into_iter().filter(|&root| self.is_one_less_a_square(root)).collect::<Vec<_>>() {
+            for &other in &circular {
+                let difference = &Polynomial::unknown(root) - &Polynomial::unknown(other);
+                for bound in Bound::new(difference, Sign::Zero).inequalities() {
+                    self.requirement(&bound, Effort::Guard);
+                }
             }
         }
     }
@@ -107,16 +110,15 @@ impl Session<'_> {
     /// The simplest identity in which the last of `roots` has the power 1, and each other one -1, 0 or 1.
     fn identity(&self, roots: &[AtomId]) -> Option<Identity> {
         let unknowns = std::cell::RefCell::new(BTreeSet::new());
-        let start = |atom: AtomId| 1.0 + (0.3 + atom as f64 * 0.618).fract();
         let logarithms = |factor: &dyn Fn(AtomId) -> f64| -> Option<Vec<f64>> {
             let value = |atom| {
                 unknowns.borrow_mut().insert(atom);
-                Some(start(atom) * factor(atom))
+                Some(generic(atom) * factor(atom))
             };
             roots.iter().map(|&root| self.evaluate(&Polynomial::unknown(root), &value).map(f64::ln)).collect()
         };
         // A power shows in what doubling its unknown does, and one further point tests the whole.
-        let (first, further) = (logarithms(&|_| 1.0)?, logarithms(&start)?);
+        let (first, further) = (logarithms(&|_| 1.0)?, logarithms(&generic)?);
         let atoms: Vec<AtomId> = unknowns.take().into_iter().collect();
         let doubled = |&own: &AtomId| logarithms(&|atom| if atom == own { 2.0 } else { 1.0 });
         let doubled: Vec<Vec<f64>> = atoms.iter().map(doubled).collect::<Option<_>>()?;
@@ -128,7 +130,7 @@ impl Session<'_> {
             let slopes: Vec<f64> =
                 doubled.iter().map(|values| ((sum(values) - sum(&first)) / LN_2).round()).collect();
             let monomial: f64 =
-                atoms.iter().zip(&slopes).map(|(&atom, slope)| slope * start(atom).ln()).sum();
+                atoms.iter().zip(&slopes).map(|(&atom, slope)| slope * generic(atom).ln()).sum();
             let of_roots = roots.iter().enumerate().map(|(k, &root)| (root, power(k)));
             let powers =
                 of_roots.chain(atoms.iter().zip(&slopes).map(|(&atom, &slope)| (atom, -slope as i32)));

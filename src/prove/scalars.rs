@@ -174,9 +174,7 @@ impl Session<'_> {
             F::Sin if arguments.contains(&sum) => self.apply_all(&["sin_sum", "cos_sum"], &[x, y]),
             F::Log => {
                 // x (1 / x) is not 1 in normal form, so products are compared by their values at a point.
-                let value = |x: &Polynomial| {
-                    self.evaluate(x, &|atom| Some(1.0 + (0.3 + atom as f64 * 0.618).fract()))
-                };
+                let value = |x: &Polynomial| self.evaluate(x, &|atom| Some(generic(atom)));
                 let product = value(x).zip(value(y)).map(|(x, y)| x * y);
                 let is_product = |z: &Polynomial| {
                     product.zip(value(z)).is_some_and(|(p, z)| (p - z).abs() < 1e-9 * z.abs())
@@ -234,6 +232,11 @@ impl Session<'_> {
             })
             .sum()
     }
+}
+
+/// A value for each unknown, such that no identity holds by accident.
+pub(super) fn generic(atom: AtomId) -> f64 {
+    1.0 + (0.3 + atom as f64 * 0.618).fract()
 }
 
 /// The values of `x`, if it is linear in one unknown, where a statement about that unknown alone is tight.

@@ -90,6 +90,8 @@ struct Lattice {
     variable_count: usize,
     runner: TestRunner,
     strategy: BoxedStrategy<Point>,
+    /// Points to take before any is drawn, the last first.
+    queue: Vec<Point>,
 }
 
 struct Variable {
@@ -128,11 +130,16 @@ impl Lattice {
             variable_count,
             runner: TestRunner::new(config),
             strategy: strategy.boxed(),
+            // Few ties of a large case can be judged, so the likeliest come first.
+            queue: if problem.is_strict() { vec![vec![1; length], vec![0; length]] } else { Vec::new() },
         }
     }
 
     fn draw(&mut self) -> Box<dyn ValueTree<Value = Point>> {
-        self.strategy.new_tree(&mut self.runner).expect("the strategy rejects nothing")
+        match self.queue.pop() {
+            Some(point) => Box::new(Just(point)),
+            None => self.strategy.new_tree(&mut self.runner).expect("the strategy rejects nothing"),
+        }
     }
 
     /// The entries at `point` as a [`Screen`] takes them.
