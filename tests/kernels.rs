@@ -175,3 +175,15 @@ fn bad_matrices_are_errors() {
     assert_eq!(top_eigenpair(&DMatrix::zeros(0, 0)), Err(Error::Empty));
     assert_eq!(covariance(&DMatrix::zeros(0, 3)), Err(Error::Empty));
 }
+
+/// A start that leans towards the second eigenvector has a tiny residual long before it sees the first.
+#[test]
+fn a_near_tie_at_the_top_is_not_mistaken() {
+    const GAP: f64 = 400.0 * f64::EPSILON;
+    for case in 0..2000 {
+        let floor = f64::from(case) / 4000.0;
+        let a = DMatrix::from_fn(24, 24, |i, j| f64::from(i == j) * [1.0, 1.0 - GAP, floor][i.min(2)]);
+        let top = top_eigenpair(&a).unwrap();
+        assert!((top.value - 1.0).abs() < GAP / 20.0 && top.vector[0].abs() > 0.99, "{case}: {top:?}");
+    }
+}

@@ -17,6 +17,10 @@ pub(crate) type Operator<'a> = dyn FnMut(&[f64], &mut [f64]) + 'a;
 /// The residual, relative to the norm, at which an eigenpair has converged.
 const TOLERANCE: f64 = 2.0 * f64::EPSILON;
 
+/// An eigenvalue a gap `g` above the one found is missed with a chance of about `residual / g`. The residual of
+/// the projected problem goes on falling below rounding, and a thorough run takes it this much further.
+const THOROUGH: f64 = 1e-7;
+
 /// An eigenvector is ruled out once its overlap with the random start would have to be this small.
 const NEGLIGIBLE_OVERLAP: f64 = 1e-14;
 
@@ -29,6 +33,8 @@ enum Goal {
 /// The iteration's memory, which is kept between calls.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Lanczos {
+    /// Whether to take the further steps that part two eigenvalues which are all but tied.
+    pub(super) thorough: bool,
     order: usize,
     seed: u64,
     /// The orthonormal vectors, end to end.
@@ -91,6 +97,11 @@ impl Lanczos {
         Ok(self.projected.count_above(self.value * self.scale - self.resolution()) > 1)
     }
 
+    /// The scaled residual at which to stop.
+    fn tolerance(&self) -> f64 {
+        TOLERANCE * self.projected.norm_bound() * if self.thorough { THOROUGH } else { 1.0 }
+    }
+
     /// The least scaled distance at which two eigenvalues are told apart.
     fn resolution(&self) -> f64 {
         4.0 * self.order as f64 * TOLERANCE * self.projected.norm_bound()
@@ -107,7 +118,7 @@ impl Lanczos {
         loop {
             let beta = self.extend(operator, steps)?;
             steps += 1;
-            let exhausted = steps == self.order || beta <= TOLERANCE * self.projected.norm_bound();
+            let exhausted = steps == self.order || beta <= self.tolerance();
             // A test costs as much as several steps when the order is small or the basis is long.
             if exhausted || steps - last_test >= (256 / self.order).max(steps / 16) {
                 last_test = steps;
@@ -151,8 +162,7 @@ impl Lanczos {
 
     /// The scaled answer, if the basis holds it. A Ritz vector's residual is `beta` times its last entry.
     fn converged(&mut self, goal: Goal, beta: f64) -> Option<f64> {
-        let t = &mut self.projected;
-        let tolerance = TOLERANCE * t.norm_bound();
+        let (tolerance, t) = (self.tolerance(), &mut self.projected);
         let settled = |t: &mut Tridiagonal, sign, estimate| {
             let value = t.refine(sign, estimate);
             (beta * t.vector().last()?.abs() <= tolerance).then_some(value)

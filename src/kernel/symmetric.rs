@@ -88,6 +88,13 @@ pub(crate) struct Extremes {
 }
 
 impl Extremes {
+    /// A `thorough` solver takes about half as many steps again, and does not mistake a near tie.
+    pub(crate) fn new(thorough: bool) -> Self {
+        let mut solver = Self::default();
+        solver.lanczos.thorough = thorough;
+        solver
+    }
+
     /// The largest eigenvalue.
     pub(crate) fn top(&mut self, entries: &[f64], order: usize) -> Result<f64, Error> {
         self.load(entries, order)?;
@@ -116,7 +123,8 @@ impl Extremes {
         }
         self.matrix.pack(entries, order);
         // One start for all matrices would be orthogonal to what deflation leaves of a multiple eigenvalue.
-        let diagonal = entries.iter().step_by(order + 1);
+        // Adding 0 turns -0 into 0, so that equal matrices get equal answers.
+        let diagonal = entries.iter().step_by(order + 1).map(|entry| entry + 0.0);
         let seed =
             diagonal.fold(0, |hash: u64, entry| hash.rotate_left(7).wrapping_add(mix(entry.to_bits())));
         self.lanczos.prepare(order, seed);

@@ -31,7 +31,7 @@ impl SpikedModel {
     ///
     /// An eigenvector has no sign of its own, and every bound on `err` is false unless it is aligned.
     pub fn estimate(&self, sigma_hat: &DMatrix<f64>) -> Result<Estimate, Error> {
-        let mut solver = Extremes::default();
+        let mut solver = Extremes::new(true);
         let eigenvalue = solver.top(self.symmetric_part(sigma_hat)?.as_slice(), self.dim())?;
         let gap = solver.gap()?;
         if gap == 0.0 {
