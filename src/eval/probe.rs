@@ -24,7 +24,7 @@ pub(crate) fn probe(claim: &Claim) -> Result<()> {
         let inputs = lower_all(&mut lowering)?;
         let largest = lowering.tape.largest_array();
         if claim.setting != Some(Setting::Sample) {
-            check_size(&lowering)?;
+            check_size(&lowering, largest)?;
         }
         if largest <= SMALL || (!symmetry_tried && claim.setting != Some(Setting::Sample)) {
             check_symmetry(&lowering, &inputs, &mut rng)?;
@@ -46,9 +46,9 @@ pub(crate) fn probe(claim: &Claim) -> Result<()> {
     Ok(())
 }
 
-fn check_size(lowering: &Lowering) -> Result<()> {
+fn check_size(lowering: &Lowering, largest_array: usize) -> Result<()> {
     let (tape, span) = (&lowering.tape, lowering.claim.variables.iter().find_map(|variable| variable.span));
-    if tape.largest_array() > 4 * limits::DIMENSION.pow(2) {
+    if largest_array > 4 * limits::DIMENSION.pow(2) {
         Err(lowering.too_large(span))
     } else if tape.cost((0..tape.len()).map(Slot)).1 > limits::CASE_NUMBERS {
         Err(lowering

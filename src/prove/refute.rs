@@ -210,7 +210,6 @@ impl Session<'_> {
                 Atom::Reciprocal(x) => pending.extend(x.unknowns()),
                 Atom::Call(function, arguments) if arguments.len() == 1 => {
                     pending.extend(arguments[0].scalar().into_iter().flat_map(Polynomial::unknowns));
-                    let is_circular = |function: &Function| matches!(function, Function::Sin | Function::Cos);
                     let is_partner = |other: &AtomId| matches!(&algebra[*other], Atom::Call(f, same) if is_circular(f) && same == arguments);
                     pending.extend(
                         self.noticed
@@ -237,4 +236,8 @@ impl Session<'_> {
         self.spend(1000 * roots.len() + 200 * goal.size());
         roots.into_iter().map(|root| self.ledger.square(root)).collect()
     }
+}
+
+pub(super) fn is_circular(function: &Function) -> bool {
+    matches!(function, Function::Sin | Function::Cos)
 }

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::f64::consts::LN_2;
 
 use super::ledger::LineId;
-use super::refute::Effort;
+use super::refute::{Effort, is_circular};
 use super::scalars::generic;
 use super::session::Session;
 use crate::certify::proof::{Atom, AtomId, Bound, Polynomial, Sign};
@@ -65,10 +65,11 @@ impl Session<'_> {
 
     /// From `a - b > 0` with a root in it, and `b >= 0`: `(a - b)^2 + 2 b (a - b)` is `a^2 - b^2`.
     pub fn squared(&mut self, line: LineId) -> Option<LineId> {
-        let difference = self.ledger[line].bound.polynomial.clone();
-        let is_worthwhile =
-            difference.terms().len() <= 4 && difference.unknowns().any(|atom| self.is_root(atom));
-        let negative = difference.terms().filter(|(_, value)| is_worthwhile && **value < Rational::ZERO);
+        let difference = &self.ledger[line].bound.polynomial;
+        if difference.terms().len() > 4 || !difference.unknowns().any(|atom| self.is_root(atom)) {
+            return None;
+        }
+        let negative = difference.terms().filter(|(_, value)| **value < Rational::ZERO);
         let b = negative
             .fold(Polynomial::default(), |b, (atoms, value)| b + &Polynomial::term(-value, atoms.clone()));
         let lead = b.leading()?.1.clone();
@@ -93,10 +94,10 @@ impl Session<'_> {
             }
         }
         // And sqrt(1 - c^2) is a sine if c is the cosine.
-        let is_circular = |atom: &AtomId| {
-            matches!(self.theory.algebra[*atom], Atom::Call(Function::Sin | Function::Cos, _))
-        };
-        let circular: Vec<AtomId> = self.noticed.iter().copied().filter(is_circular).take(COMPARED).collect();
+        let is_sin_or_cos =
+            |atom: &AtomId| matches!(&self.theory.algebra[*atom], Atom::Call(f, _) if is_circular(f));
+        let circular: Vec<AtomId> =
+            self.noticed.iter().copied().filter(is_sin_or_cos).take(COMPARED).collect();
         for root in roots.into_iter().filter(|&root| self.is_one_less_a_square(root)).collect::<Vec<_>>() {
             for &other in &circular {
                 let difference = &Polynomial::unknown(root) - &Polynomial::unknown(other);

@@ -108,7 +108,7 @@ impl Bidiagonal {
                 }
                 Quantity::Eig(matrix, k) => self.eig(matrix, k),
                 Quantity::Norm(matrix) => {
-                    let order = self.cell.d - usize::from(matrix == Matrix::P22);
+                    let order = matrix.order(self.cell.d);
                     let (top, bottom) = (self.eig(matrix, 1), self.eig(matrix, order));
                     from_fn(|lane| top[lane].max(-bottom[lane]))
                 }

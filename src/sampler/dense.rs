@@ -189,8 +189,8 @@ impl Dense {
 
     /// Writes `matrix`, in the basis `(theta | U2)`, to the scratch matrix. Returns its order.
     fn rotate(&mut self, matrix: Matrix) -> usize {
-        let (d, skipped) = (self.cell.d, usize::from(matrix == Matrix::P22));
-        let order = d - skipped;
+        let (d, order) = (self.cell.d, matrix.order(self.cell.d));
+        let skipped = d - order;
         // P22 is a block of H P3 H = P3 - u v' - v u', where u = P3 v - (v' P3 v / 2) v.
         self.set_reflection();
         self.u.fill(0.0);
@@ -254,12 +254,12 @@ impl Dense {
     #[inline(always)]
     fn lower_column(&mut self, sum: Sum, j: usize) -> &[f64] {
         let (Cell { d, nu, .. }, excess) = (self.cell, self.moments.excess_energy);
-        let (signal, cross, has_noise) = match sum {
-            Sum::SigmaHat => (nu * (1.0 + excess), nu.sqrt(), true),
-            Sum::P => (nu * excess, nu.sqrt(), true),
-            Sum::Only(Term::P1) => (nu * excess, 0.0, false),
-            Sum::Only(Term::P2) => (0.0, nu.sqrt(), false),
-            Sum::Only(Term::P3) => (0.0, 0.0, true),
+        let (signal, cross) = match sum {
+            Sum::SigmaHat => (nu * (1.0 + excess), nu.sqrt()),
+            Sum::P => (nu * excess, nu.sqrt()),
+            Sum::Only(Term::P1) => (nu * excess, 0.0),
+            Sum::Only(Term::P2) => (0.0, nu.sqrt()),
+            Sum::Only(Term::P3) => (0.0, 0.0),
         };
         let (theta, w_bar, column) =
             (&self.vectors.theta[j..d], &self.moments.w_bar[j..d], &mut self.u[j..d]);
@@ -267,7 +267,7 @@ impl Dense {
         for (entry, (theta, w_bar)) in column.iter_mut().zip(theta.iter().zip(w_bar)) {
             *entry = along_theta * theta + along_w_bar * w_bar;
         }
-        if has_noise {
+        if sum.has_noise() {
             column.iter_mut().zip(&self.moments.p3[j * d + j..]).for_each(|(entry, p3)| *entry += p3);
         }
         column[0] += f64::from(sum == Sum::SigmaHat);

@@ -50,6 +50,13 @@ pub(crate) enum Matrix {
     P22,
 }
 
+impl Matrix {
+    /// Its rows, in dimension `d`.
+    pub(crate) fn order(self, d: usize) -> usize {
+        d - usize::from(self == Self::P22)
+    }
+}
+
 /// A number of a trial. All but the last stay as they are when the samples are rotated about `theta`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Quantity {
@@ -86,6 +93,13 @@ pub(crate) enum Sum {
     SigmaHat,
     P,
     Only(Term),
+}
+
+impl Sum {
+    /// Whether `P3` is among its terms.
+    fn has_noise(self) -> bool {
+        !matches!(self, Self::Only(Term::P1 | Term::P2))
+    }
 }
 
 /// A cell whose trials would need too much memory.

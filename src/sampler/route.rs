@@ -1,6 +1,6 @@
 //! The ways to run a dense trial, and the choice among them.
 
-use super::{Array, Cell, MAX_DIMENSION, Matrix, Quantity, Sum, Term, TooLarge, draws};
+use super::{Array, Cell, MAX_DIMENSION, Matrix, Quantity, Term, TooLarge, draws};
 use crate::kernel::simd::padded;
 use crate::model::Noise;
 
@@ -33,7 +33,6 @@ impl Needs {
         quantities: impl IntoIterator<Item = Quantity>,
         arrays: impl IntoIterator<Item = Array>,
     ) -> Self {
-        let has_noise = |sum| !matches!(sum, Sum::Only(Term::P1 | Term::P2));
         let mut needs = Self::default();
         for quantity in quantities {
             match quantity {
@@ -43,7 +42,7 @@ impl Needs {
                 Quantity::Eig(Matrix::P22, 1) => needs.edges += 1,
                 Quantity::Eig(..) => needs.spectra = (needs.spectra + 1).min(3),
                 Quantity::Trace(_) | Quantity::Frobenius(_) => (needs.entries, needs.products) = (true, true),
-                Quantity::NormMax(sum) => needs.entries |= has_noise(sum),
+                Quantity::NormMax(sum) => needs.entries |= sum.has_noise(),
                 Quantity::P11 | Quantity::NormPTilde => needs.products = true,
                 Quantity::TermNorm(_) => {}
             }
@@ -52,7 +51,7 @@ impl Needs {
             match array {
                 Array::ThetaHat | Array::Deviation => needs.top = true,
                 Array::PTilde => needs.products = true,
-                Array::Sum(sum) => needs.entries |= has_noise(sum),
+                Array::Sum(sum) => needs.entries |= sum.has_noise(),
                 Array::P22 => (needs.entries, needs.products) = (true, true),
                 Array::Theta | Array::WBar => {}
             }
@@ -94,7 +93,7 @@ impl Route {
         };
         let order = TooLarge::check(cell.d, MAX_ORDER, "trials that form a d by d matrix");
         let most = KEPT_ENTRIES.max(cell.d.min(MAX_ORDER).pow(2)) / padded(cell.d);
-        let can_keep = needs.second_moments() && !needs.entries && cell.n <= most as u64;
+        let can_keep = needs.products && !needs.entries && cell.n <= most as u64;
         let is_wide = cell.n < cell.d as u64 && cell.d >= MIN_DUAL_DIMENSION;
         let routes = [
             (streamed, order.is_ok() || !needs.second_moments()),

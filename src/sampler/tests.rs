@@ -18,7 +18,7 @@ fn every_quantity(d: usize) -> Vec<Quantity> {
     let mut all = vec![Quantity::Err, Quantity::Sin, Quantity::Cos, Quantity::P11, Quantity::NormPTilde];
     for matrix in MATRICES {
         all.extend([Quantity::Norm(matrix), Quantity::Trace(matrix), Quantity::Frobenius(matrix)]);
-        all.extend((1..=d - usize::from(matrix == Matrix::P22)).map(|k| Quantity::Eig(matrix, k)));
+        all.extend((1..=matrix.order(d)).map(|k| Quantity::Eig(matrix, k)));
     }
     all
 }

@@ -165,7 +165,7 @@ impl<'a> Pilot<'a> {
         let Some(proposal) = &mut self.proposal else { return Ok(()) };
         proposal.spread(bench.plan.cell.nu);
         self.draw(bench, Some(groups))?;
-        let hits = weighted(&self.samples[..self.hits()]);
+        let hits = log_weighted(&self.samples[..self.hits()]);
         if let Some(proposal) = self.proposal.as_mut().filter(|_| !hits.is_empty()) {
             proposal.reweigh(&hits);
         }
@@ -173,7 +173,7 @@ impl<'a> Pilot<'a> {
     }
 
     fn advance(&mut self, bench: &mut Bench, groups: &Groups, leaders: usize) -> Result<()> {
-        let mut leaders = weighted(&self.samples[..leaders]);
+        let mut leaders = log_weighted(&self.samples[..leaders]);
         // The few heaviest are clipped, lest one of them decide the fit.
         let mut log_weights: Vec<f64> = leaders.iter().map(|&(_, log_weight)| log_weight).collect();
         let clip = *log_weights.select_nth_unstable_by(leaders.len().isqrt() / 2, |a, b| b.total_cmp(a)).1;
@@ -228,7 +228,7 @@ impl<'a> Pilot<'a> {
 }
 
 /// The sums of each of `samples`, with the logarithm of its weight.
-fn weighted(samples: &[Sample]) -> Vec<(&Sums, f64)> {
+fn log_weighted(samples: &[Sample]) -> Vec<(&Sums, f64)> {
     samples.iter().filter_map(|each| Some((each.sums.as_deref()?, each.log_weight))).collect()
 }
 

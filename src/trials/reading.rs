@@ -101,7 +101,7 @@ pub(super) fn eigenvalue(
     matrix: Matrix,
     k: TermId,
 ) -> Result<Quantity> {
-    let (order, span) = (cell.d - usize::from(matrix == Matrix::P22), lowering.claim.graph.span(id));
+    let (order, span) = (matrix.order(cell.d), lowering.claim.graph.span(id));
     match lowering.integer(k, span)? {
         k if (1..=order as i64).contains(&k) => Ok(Quantity::Eig(matrix, k as usize)),
         k => Err(lowering.error(span, format!("the index {k} is outside 1..{order}"))),

@@ -145,6 +145,9 @@ impl Mixture {
         let count = (self.groups.degrees.len().min(SINGLE[0]) - 1) | 1;
         let (degrees, (scales, later)) = (&self.groups.degrees[..count], heaviest.scales.split_at(count));
         let ridges = ridges(degrees, scales, nu);
+        if ridges.is_empty() {
+            return;
+        }
         let component = |scales: &Vec<f64>| {
             let felt =
                 scales.iter().zip(degrees).map(|(&s, &k)| if divergence(s, k) > SLIGHT { s } else { 1.0 });
@@ -155,7 +158,7 @@ impl Mixture {
             )
         };
         let added: Vec<Component> = ridges.iter().map(component).collect();
-        self.components.iter_mut().filter(|_| !added.is_empty()).for_each(|each| each.share /= 2.0);
+        self.components.iter_mut().for_each(|each| each.share /= 2.0);
         self.components.extend(added);
     }
 
