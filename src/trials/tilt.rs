@@ -168,6 +168,10 @@ impl Mixture {
         for _ in 0..2 {
             let portions = self.portions(&samples);
             let least = NEEDED * portions.iter().map(|portion| portion.mass).sum::<f64>();
+            // After an overflow every component would go, and the shares would no longer sum to 1.
+            if least.is_nan() {
+                return;
+            }
             let kept = portions
                 .into_iter()
                 .zip(self.components.drain(..))
