@@ -6,10 +6,11 @@
 // | step | modules |
 // | --- | --- |
 // | the cells of a claim | `point`, `question`, `grid`, `space`, `explore` |
-// | a sampler and a tape for one cell | `reading`, `plan` |
+// | a sampler and a tape for one cell | `reading`, `accuracy`, `plan` |
 // | one trial, and many | `rounded`, `event`, `draws`, `trial`, `bench`, `moments` |
 // | rare events | `tilt`, `ridge`, `pilot`, `weighted` |
 // | results | `contest`, `sequential`, `stored`, `inquiry`, `sharpen`, `experiment`, `simulate` |
+mod accuracy;
 mod bench;
 mod contest;
 mod draws;

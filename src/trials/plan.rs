@@ -1,7 +1,8 @@
 //! How the trials of one cell are run: the cheapest sampler that is exact for what is read, and a tape for the rest.
 
+use super::accuracy::{Accuracy, Scales};
 use super::point::Point;
-use super::reading::{self, Accuracy, Reading, Scales};
+use super::reading::{self, Reading};
 use crate::claim::{Claim, Comparison, TermId};
 use crate::error::{Error, Result};
 use crate::eval::{Elementary, Lowering, Shape, Slot, Tape, Test};
