@@ -26,8 +26,7 @@ pub fn check(claim: &Claim, options: &Options) -> Result<Outcome> {
     let Step { findings, proof, .. } = steps.pop().expect("a claim has a conclusion");
     let expected = claim.expected.unwrap_or(Verdict::Held);
     // A claim that is expected to be false may well have a false step.
-    let steps_stand =
-        expected == Verdict::Refuted || steps.iter().all(|step| step.findings.verdict != Verdict::Refuted);
+    let steps_stand = expected.is_adverse() || steps.iter().all(|step| !step.findings.verdict.is_adverse());
     let passed = findings.verdict.meets(expected) && steps_stand;
     let follows = (proof.is_some() || claim.has_argument()).then_some(proof.is_some());
     let cited = claims.iter().zip(checked).map(|(cited, statements)| Cited::new(cited, statements)).collect();

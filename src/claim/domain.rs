@@ -80,6 +80,15 @@ impl Domain {
             Self::Array { rows, columns, .. } => vec![*rows, *columns],
         }
     }
+
+    pub(super) fn terms_mut(&mut self) -> Vec<&mut TermId> {
+        match self {
+            Self::Integers { low, high } => [low].into_iter().chain(high).collect(),
+            Self::Set(members) => members.iter_mut().map(|member| &mut member.term).collect(),
+            Self::Interval { low, high } => low.iter_mut().chain(high).map(|end| &mut end.term).collect(),
+            Self::Array { rows, columns, .. } => vec![rows, columns],
+        }
+    }
 }
 
 const FORMS: &str = "a domain is `2..8`, `{1, 4}`, `[0, 1]`, `(0, inf)`, `vec(d)`, `unit(d)`, `mat(m, d)`, \

@@ -96,6 +96,24 @@ impl Claim {
         claim
     }
 
+    /// The same claim with numbers in place of some scalar variables. Those keep their domains, and are not read.
+    #[allow(dead_code)]
+    pub(crate) fn substituted(&self, values: &[(TermId, Rational)]) -> Claim {
+        let mut claim = self.clone();
+        let images = claim.graph.substitute(values);
+        let replace = |id: &mut TermId| *id = images[id.index()];
+        claim.names.values_mut().for_each(replace);
+        claim.variables.iter_mut().flat_map(|variable| variable.domain.terms_mut()).for_each(replace);
+        let mut relations: Vec<_> = claim.hypotheses.iter_mut().collect();
+        for statement in claim.steps.iter_mut().chain([&mut claim.conclusion]) {
+            statement.probability.iter_mut().for_each(replace);
+            relations.push(&mut statement.relation);
+        }
+        let comparisons = relations.into_iter().flat_map(|relation| &mut relation.comparisons);
+        comparisons.flat_map(|it| [&mut it.left, &mut it.right]).for_each(replace);
+        claim
+    }
+
     /// The indices of the variables that range over reals, each after those that its domain depends on.
     pub(crate) fn continuous(&self) -> impl Iterator<Item = usize> {
         self.order.iter().copied().filter(|&index| !self.variables[index].domain.is_discrete())
@@ -234,13 +252,15 @@ pub enum Verdict {
     Held,
     /// False: by a certified counterexample, or by a cell that fails too often.
     Refuted,
+    /// There is evidence against the claim that cannot be certified.
+    Suspect,
     /// Nothing was tested.
     Vacuous,
 }
 
 impl Verdict {
-    pub(crate) const ALL: [Self; 5] =
-        [Self::Proved, Self::Confirmed, Self::Held, Self::Refuted, Self::Vacuous];
+    pub(crate) const ALL: [Self; 6] =
+        [Self::Proved, Self::Confirmed, Self::Held, Self::Refuted, Self::Suspect, Self::Vacuous];
 
     /// The verdict as claims and reports write it.
     pub fn word(self) -> &'static str {
@@ -249,8 +269,14 @@ impl Verdict {
             Self::Confirmed => "confirmed",
             Self::Held => "held",
             Self::Refuted => "refuted",
+            Self::Suspect => "suspect",
             Self::Vacuous => "vacuous",
         }
+    }
+
+    /// Whether there is evidence that the statement is false.
+    pub(crate) fn is_adverse(self) -> bool {
+        matches!(self, Self::Refuted | Self::Suspect)
     }
 
     /// Whether this verdict satisfies `expect expected`.

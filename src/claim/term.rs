@@ -64,7 +64,20 @@ impl Term {
             Self::Entry(array, indices) => [&[*array], &indices[..]].concat(),
             Self::List(items) | Self::Call(_, items) => items.clone(),
             Self::Fold { low, high, body, .. } => vec![*low, *high, *body],
-            _ => Vec::new(),
+            Self::Number(_) | Self::Pi | Self::Law(_) => Vec::new(),
+            Self::Variable(_) | Self::Constant(_) | Self::Counter(_) => Vec::new(),
+        }
+    }
+
+    fn operands_mut(&mut self) -> Vec<&mut TermId> {
+        match self {
+            Self::Negate(a) | Self::Transpose(a) => vec![a],
+            Self::Binary(_, a, b) => vec![a, b],
+            Self::Entry(array, indices) => [array].into_iter().chain(indices).collect(),
+            Self::List(items) | Self::Call(_, items) => items.iter_mut().collect(),
+            Self::Fold { low, high, body, .. } => vec![low, high, body],
+            Self::Number(_) | Self::Pi | Self::Law(_) => Vec::new(),
+            Self::Variable(_) | Self::Constant(_) | Self::Counter(_) => Vec::new(),
         }
     }
 }
@@ -179,6 +192,22 @@ impl Graph {
         self.ids.insert(term.clone(), id);
         self.nodes.push(Node { term, kind, span, depth, free_counters });
         id
+    }
+
+    /// For each term so far, the same with some scalars replaced by numbers.
+    pub(super) fn substitute(&mut self, values: &[(TermId, Rational)]) -> Vec<TermId> {
+        let mut images: Vec<TermId> = Vec::new();
+        for index in 0..self.len() {
+            let Node { mut term, kind, span, .. } = self.nodes[index].clone();
+            term.operands_mut().into_iter().for_each(|operand| *operand = images[operand.index()]);
+            let value = values.iter().find(|(id, _)| id.index() == index);
+            images.push(self.insert(
+                value.map_or(term, |(_, value)| Term::Number(value.clone())),
+                kind,
+                span,
+            ));
+        }
+        images
     }
 
     /// Every term that `roots` are built from, themselves included, operands first.

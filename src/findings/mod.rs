@@ -9,7 +9,7 @@ use serde::Serialize;
 pub use sampling::*;
 pub use sharp::{Best, Sharp, SharpAtSize};
 
-use crate::certify::{Counterexample, Violation, Witness};
+use crate::certify::{Case, Counterexample, Violation, Witness};
 use crate::claim::{Claim, Verdict};
 use crate::error::Result;
 
@@ -25,6 +25,9 @@ pub struct Findings {
     /// The counterexample with the largest violation, if that is another one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub worst: Option<Refutation>,
+    /// Why the statement is `suspect`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub suspicion: Option<Suspicion>,
     /// What each case that the user brought says.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub brought: Vec<String>,
@@ -46,11 +49,44 @@ impl Findings {
             verdict,
             refutation: None,
             worst: None,
+            suspicion: None,
             brought: Vec::new(),
             search: None,
             sampling: None,
             sharp: None,
         }
+    }
+}
+
+/// Evidence against a statement that cannot be certified.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Suspicion {
+    /// What was seen, and why it is no refutation.
+    pub reason: String,
+    /// A case at which it was seen. For trials, the first cell is the place.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub case: Option<Witness>,
+    /// That case as lines of Python that use numpy.
+    #[serde(skip)]
+    pub numpy: Vec<String>,
+}
+
+#[allow(dead_code)]
+impl Suspicion {
+    pub(crate) fn new(reason: impl Into<String>) -> Self {
+        Self { reason: reason.into(), case: None, numpy: Vec::new() }
+    }
+
+    pub(crate) fn at(self, claim: &Claim, case: &Case) -> Result<Self> {
+        let witness = case.to_witness(claim)?;
+        Ok(Self { numpy: numpy::assignments(claim, &witness), case: Some(witness), ..self })
+    }
+}
+
+impl From<Suspicion> for Findings {
+    fn from(suspicion: Suspicion) -> Self {
+        Self { suspicion: Some(suspicion), ..Self::new(Verdict::Suspect) }
     }
 }
 

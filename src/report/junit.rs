@@ -53,10 +53,11 @@ fn test(outcome: &Outcome) -> TestCase {
 /// The one line that a CI server shows beside a failed test.
 fn reason(outcome: &Outcome) -> String {
     let verdict = outcome.findings.verdict;
-    let refuted_step = outcome.steps.iter().find(|step| step.findings.verdict == Verdict::Refuted);
-    match (outcome.expected, refuted_step) {
+    match (outcome.expected, outcome.adverse_step()) {
         (Some(expected), _) if !verdict.meets(expected) => format!("{verdict}, but expected {expected}"),
-        (_, Some(step)) if verdict != Verdict::Refuted => format!("a step is refuted: {}", step.text),
+        (_, Some(step)) if verdict != Verdict::Refuted => {
+            format!("a step is {}: {}", step.findings.verdict, step.text)
+        }
         _ => format!("{verdict}: {}", outcome.shows),
     }
 }

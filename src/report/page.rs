@@ -57,7 +57,7 @@ impl Page {
     pub fn verdict(&self, verdict: Verdict, welcome: bool) -> String {
         let style = match verdict {
             _ if welcome => Self::GOOD,
-            Verdict::Vacuous => Self::DOUBTFUL,
+            Verdict::Suspect | Verdict::Vacuous => Self::DOUBTFUL,
             _ => Self::BAD,
         };
         self.paint(style, format_args!("{verdict:9}"))

@@ -5,7 +5,7 @@ use std::fmt;
 use super::page::{counted, grouped, printable};
 use super::{Page, cells, proof};
 use crate::certify::Violation;
-use crate::check::Outcome;
+use crate::check::{Outcome, Step};
 use crate::claim::Verdict;
 use crate::decimal::format_f64;
 use crate::findings::{Best, CloseCall, Findings, Refutation, Search, Sharp};
@@ -26,14 +26,18 @@ impl Outcome {
         match self.expected {
             _ if self.findings.sharp.is_some() => None,
             Some(expected) if !verdict.meets(expected) => Some(format!("expected {expected}")),
-            Some(Verdict::Refuted | Verdict::Vacuous) if self.passed => Some("as expected".to_owned()),
+            Some(Verdict::Refuted | Verdict::Suspect | Verdict::Vacuous) if self.passed => {
+                Some("as expected".to_owned())
+            }
             _ if verdict == Verdict::Refuted => None,
-            _ => self
-                .steps
-                .iter()
-                .any(|step| step.findings.verdict == Verdict::Refuted)
-                .then(|| "but a step is refuted".to_owned()),
+            _ => self.adverse_step().map(|step| format!("but a step is {}", step.findings.verdict)),
         }
+    }
+
+    /// The first step that is refuted, or else the first that is suspect.
+    pub(super) fn adverse_step(&self) -> Option<&Step> {
+        let adverse = self.steps.iter().filter(|step| step.findings.verdict.is_adverse());
+        adverse.min_by_key(|step| step.findings.verdict == Verdict::Suspect)
     }
 
     pub(crate) fn write(&self, page: &mut Page) {
@@ -72,6 +76,10 @@ pub(super) fn write_findings(page: &mut Page, findings: &Findings) {
     }
     if let Some(refutation) = &findings.refutation {
         write_refutation(page, refutation);
+    }
+    if let Some(suspicion) = &findings.suspicion {
+        page.line(printable(&suspicion.reason));
+        page.indented(|page| suspicion.numpy.iter().for_each(|line| page.line(line)));
     }
     if let Some(Refutation { violation: Violation { left, right, .. }, .. }) = &findings.worst {
         page.line(format_args!(

@@ -45,7 +45,7 @@ fn heading(outcome: &Outcome) -> String {
 pub(super) fn verdict_badge(verdict: Verdict, is_welcome: bool) -> String {
     let class = match verdict {
         _ if is_welcome => "good",
-        Verdict::Vacuous => "doubtful",
+        Verdict::Suspect | Verdict::Vacuous => "doubtful",
         _ => "bad",
     };
     badge(verdict.word(), class)
