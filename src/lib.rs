@@ -29,6 +29,7 @@ mod decimal;
 mod error;
 mod eval;
 pub mod findings;
+mod json;
 pub mod kernel;
 mod limits;
 mod load;

@@ -74,6 +74,13 @@ fn a_witness_comes_from_a_file_or_a_report() {
 }
 
 #[test]
+fn a_bare_number_in_a_witness_is_not_rounded() {
+    let line = r#"check -e 'for x in [0, 2]; show x <= 1' --witness '{"x": 1.00000000000000000001}'"#;
+    let report = Folder::new().run(&format!("{line} --format json")).json();
+    assert_eq!(report["claims"][0]["witness"], json!({"x": "1.00000000000000000001"}));
+}
+
+#[test]
 fn sharpen_reports_the_constant() {
     let run = Folder::new().run("sharpen C -e 'const C = 1; for k in 1..9; show k <= 4 * C' --format json");
     let sharp = &run.json()["claims"][0]["sharp"];

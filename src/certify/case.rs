@@ -21,8 +21,20 @@ pub(crate) struct Case {
 ///
 /// A `unit` value is any non-zero vector, and stands for its direction. An `orth` value is any matrix of
 /// full rank, and stands for its columns after Gram-Schmidt.
+///
+/// [`str::parse`] reads one from JSON, and takes a bare number as the exact decimal that it spells. Through serde,
+/// such a number has been rounded to `f64` first.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Witness(pub Map<String, Value>);
+
+impl std::str::FromStr for Witness {
+    type Err = Error;
+
+    fn from_str(json: &str) -> Result<Self> {
+        let witness = crate::json::exact(json).and_then(Self::deserialize);
+        witness.map_err(|error| Error::new(format!("this is not a witness: {error}")))
+    }
+}
 
 impl Case {
     /// How many real numbers it has.

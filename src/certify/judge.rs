@@ -49,6 +49,7 @@ impl Admissible {
 pub(crate) struct Counterexample {
     case: Case,
     violation: Violation,
+    sides: Box<[Enclosure; 2]>,
 }
 
 impl Counterexample {
@@ -62,6 +63,11 @@ impl Counterexample {
 
     pub fn violation(&self) -> &Violation {
         &self.violation
+    }
+
+    /// The ends of the enclosures that the violation's values are rounded from, unless they are extreme.
+    pub fn sides(&self) -> [Option<[Rational; 2]>; 2] {
+        self.sides.each_ref().map(Enclosure::ends)
     }
 }
 
@@ -225,13 +231,13 @@ impl<'a> Trial<'a> {
         let case = self.case.clone();
         Ok(match self.conclusions.iter().position(|test| holds(test) == Ok(Some(false))) {
             Some(index) => {
-                let (violation, legible) = self.describe(
+                let (violation, sides, legible) = self.describe(
                     &machine,
                     math,
                     &self.relation.comparisons[index],
                     &self.conclusions[index],
                 );
-                (Judgement::Refutes(Counterexample { case, violation }), legible)
+                (Judgement::Refutes(Counterexample { case, violation, sides }), legible)
             }
             None if self.conclusions.iter().all(|test| holds(test) == Ok(Some(true))) => {
                 (Judgement::Holds(Admissible(case)), true)
@@ -241,14 +247,14 @@ impl<'a> Trial<'a> {
         })
     }
 
-    /// The violation, and whether the enclosures are as narrow as the digits that it shows.
+    /// The violation, the enclosures of its sides, and whether they are as narrow as the digits that it shows.
     fn describe(
         &self,
         machine: &Machine<Rigorous>,
         math: Rigorous,
         comparison: &Comparison,
         test: &Test,
-    ) -> (Violation, bool) {
+    ) -> (Violation, Box<[Enclosure; 2]>, bool) {
         let graph = &self.lowering.claim.graph;
         let [left, right] = &comparison.texts;
         let scalars =
@@ -266,11 +272,11 @@ impl<'a> Trial<'a> {
             };
             ([measure, "0".to_owned()], claimed, [test.lower, test.upper])
         };
-        let (values, legible) =
-            side_by_side(slots.map(|slot| machine.scalar(slot).unwrap_or(&Enclosure::Unknown)));
+        let sides = Box::new(slots.map(|slot| machine.scalar(slot).cloned().unwrap_or(Enclosure::Unknown)));
+        let (values, legible) = side_by_side(sides.each_ref());
         let [left, right] =
             [0, 1].map(|side| Side { text: texts[side].clone(), value: values[side].clone() });
-        (Violation { left, claimed: claimed.symbol().to_owned(), right, bits: math.bits }, legible)
+        (Violation { left, claimed: claimed.symbol().to_owned(), right, bits: math.bits }, sides, legible)
     }
 }
 

@@ -24,13 +24,22 @@ pub fn check(claim: &Claim, options: &Options) -> Result<Outcome> {
     let mut checked = argument::check_all(&claims, options)?;
     let mut steps = checked.pop().expect("the claim itself comes last");
     let Step { findings, proof, .. } = steps.pop().expect("a claim has a conclusion");
-    let expected = claim.expected.unwrap_or(Verdict::Held);
-    // A claim that is expected to be false may well have a false step.
-    let steps_stand = expected.is_adverse() || steps.iter().all(|step| !step.findings.verdict.is_adverse());
-    let passed = findings.verdict.meets(expected) && steps_stand;
-    let follows = (proof.is_some() || claim.has_argument()).then_some(proof.is_some());
+    let passed = passes(claim, findings.verdict, steps.iter().map(|step| step.findings.verdict));
+    let follows = follows(claim, proof.is_some());
     let cited = claims.iter().zip(checked).map(|(cited, statements)| Cited::new(cited, statements)).collect();
     Ok(Outcome { steps, follows, proof, cited, ..Outcome::new(claim, findings, passed) })
+}
+
+/// Whether a claim passes, with these verdicts on its conclusion and its steps.
+fn passes(claim: &Claim, conclusion: Verdict, steps: impl IntoIterator<Item = Verdict>) -> bool {
+    let expected = claim.expected.unwrap_or(Verdict::Held);
+    // A claim that is expected to be false may well have a false step.
+    conclusion.meets(expected) && (expected.is_adverse() || !steps.into_iter().any(Verdict::is_adverse))
+}
+
+/// The value of [`Outcome::follows`].
+fn follows(claim: &Claim, is_derived: bool) -> Option<bool> {
+    (is_derived || claim.has_argument()).then_some(is_derived)
 }
 
 /// Only tests the conclusion of a claim, with no attempt at a proof.

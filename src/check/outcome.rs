@@ -147,7 +147,7 @@ pub struct Constants {
 }
 
 impl Constants {
-    fn of(claim: &Claim) -> Self {
+    pub(super) fn of(claim: &Claim) -> Self {
         let constants = || claim.constants.iter();
         Self {
             values: constants().map(|it| (it.name.clone(), it.text.clone())).collect(),

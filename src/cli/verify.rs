@@ -7,7 +7,7 @@ use super::Exit;
 use super::args::{Format, Verify};
 use super::output::json;
 use super::session::Session;
-use crate::check::Status;
+use crate::check::{Scope, Status, Verification};
 use crate::error::{Error, Result};
 use crate::limits::REPORT_BYTES;
 use crate::load::{read_text, unreadable};
@@ -21,25 +21,55 @@ pub fn run(arguments: &Verify) -> Result<Exit> {
     let text = if arguments.report == Path::new("-") {
         read_text("standard input", std::io::stdin(), REPORT_BYTES)?
     } else {
-        read_text(&name, File::open(&name).map_err(|error| unreadable(&name, &error))?, REPORT_BYTES)?
+        let file = File::open(&arguments.report).map_err(|error| unreadable(&name, &error))?;
+        read_text(&name, file, REPORT_BYTES)?
     };
     let verifications = crate::verify(&text).map_err(|error| error.prefixed(&name))?;
 
     let mut session = Session::start(&arguments.shared)?;
     let mut page = session.page();
-    for verification in &verifications {
-        let (style, word) = match verification.status {
-            Status::Verified => (Page::GOOD, "verified"),
-            Status::Rejected => (Page::BAD, "rejected"),
-            Status::Unchecked => (Page::FAINT, "unchecked"),
-        };
-        let (name, detail) = (printable(&verification.name), printable(&verification.detail));
-        page.line(format_args!("{} {name}: {detail}", page.paint(style, format_args!("{word:9}"))));
-    }
+    verifications.iter().for_each(|verification| write(&mut page, verification));
     session.emit(&match arguments.format {
         Format::Text => page.finish(),
         Format::Json => json(&serde_json::json!({"version": 1, "claims": verifications})),
     })?;
     let rejected = verifications.iter().any(|verification| verification.status == Status::Rejected);
     session.finish(if rejected { Exit::Failed } else { Exit::Passed }, String::new)
+}
+
+fn write(page: &mut Page, Verification { name, status, detail, scope }: &Verification) {
+    let (style, word) = match status {
+        Status::Verified => (Page::GOOD, "verified"),
+        Status::Rejected => (Page::BAD, "rejected"),
+        Status::Unchecked => (Page::FAINT, "unchecked"),
+    };
+    let word = page.paint(style, format_args!("{word:9}"));
+    page.line(format_args!("{word} {}: {}", printable(name), printable(detail)));
+    let Some(Scope { source, constants, verdict, not_checked, .. }) = scope else { return };
+    page.indented(|page| {
+        let constants: Vec<String> =
+            constants.iter().map(|(name, value)| format!("{name} = {value}")).collect();
+        let with =
+            if constants.is_empty() { String::new() } else { format!(" with {}", constants.join(", ")) };
+        page.line(format_args!("{verdict}{}:", printable(&with)));
+        page.indented(|page| source.lines().for_each(|line| page.line(printable(line))));
+        page.line(page.paint(Page::FAINT, format_args!("not checked: {}", printable(&names(not_checked)))));
+    });
+}
+
+/// The fields at these JSON pointers, as named within a claim and each once: `search, steps.line`.
+fn names(pointers: &[String]) -> String {
+    let mut seen = std::collections::HashSet::new();
+    let name = |pointer: &String| {
+        let inside = pointer.strip_prefix("/claims/").and_then(|rest| rest.split_once('/'));
+        let keys: Vec<&str> = inside.map_or(&pointer[1..], |(_, rest)| rest).split('/').collect();
+        let is_index = |&(depth, key): &(usize, &str)| depth > 0 && key.parse::<usize>().is_ok();
+        keys.into_iter()
+            .enumerate()
+            .filter(|it| !is_index(it))
+            .map(|(_, key)| key)
+            .collect::<Vec<_>>()
+            .join(".")
+    };
+    pointers.iter().map(name).filter(|name| seen.insert(name.clone())).collect::<Vec<_>>().join(", ")
 }

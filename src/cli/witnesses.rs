@@ -23,7 +23,7 @@ impl Witnesses {
                 let file = File::open(argument).map_err(|error| unreadable(argument, &error))?;
                 (argument.as_str(), read_text(argument, file, limits::REPORT_BYTES)?)
             };
-            let value = serde_json::from_str(text.trim_start_matches('\u{feff}'))
+            let value = crate::json::exact(&text)
                 .map_err(|error| Error::new(format!("{name} is not JSON: {error}")))?;
             let mut found = Vec::new();
             gather(&value, &mut found);
