@@ -107,6 +107,12 @@ impl Loader {
         Ok(self.claims.into_iter().map(Arc::unwrap_or_clone).collect())
     }
 
+    /// The files and folders that have been read.
+    #[cfg(feature = "cli")]
+    pub(crate) fn visited(&self) -> impl Iterator<Item = &PathBuf> {
+        self.visited.iter()
+    }
+
     /// Returns the number of files at `path`.
     fn visit(&mut self, path: &Path) -> Result<usize> {
         let name = path.display().to_string();

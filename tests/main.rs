@@ -16,6 +16,8 @@ mod language;
 #[cfg(feature = "cli")]
 mod manual;
 mod model;
+#[cfg(all(feature = "cli", unix))]
+mod outputs;
 #[cfg(feature = "cli")]
 mod program;
 mod proofs;

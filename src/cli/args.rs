@@ -134,7 +134,7 @@ pub struct Shared {
     /// A budget for each claim, in place of that count
     #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true)]
     pub time: Option<Duration>,
-    /// Write the results to this file, not to standard output
+    /// Write the results to this file [default: -, standard output]
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
     /// Also write the results as one self-contained page

@@ -1,6 +1,6 @@
 //! `check` and `sharpen`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::Exit;
 use super::args::{Check, CheckFormat, Format, Inputs, Shared, Sharpen};
@@ -18,17 +18,18 @@ const STANDARD_INPUT: &str = "stdin";
 const INLINE: &str = "claim";
 
 pub fn check(arguments: &Check) -> Result<Exit> {
-    let claims = load(&arguments.inputs)?;
+    let (claims, mut files) = load(&arguments.inputs)?;
+    files.extend(Witnesses::files(&arguments.witness));
     let witnesses = Witnesses::read(&arguments.witness, &claims)?;
     let task = |claim: &Claim, options: &Options| {
         crate::check(claim, &Options { witnesses: witnesses.fitting(claim), ..options.clone() })
     };
     let repeat = |claim: &Claim, outcome: &Outcome| repeat(arguments, claim, outcome, claims.len());
-    run(&claims, &arguments.shared, arguments.format, task, repeat)
+    run(&claims, &files, &arguments.shared, arguments.format, task, repeat)
 }
 
 pub fn sharpen(arguments: &Sharpen) -> Result<Exit> {
-    let mut claims = load(&arguments.inputs)?;
+    let (mut claims, files) = load(&arguments.inputs)?;
     // Claims without the constant are passed over, unless that leaves none: then the first says what is wrong.
     let has_constant = |claim: &Claim| claim.constant(&plain_name(&arguments.constant)).is_some();
     if claims.iter().any(has_constant) {
@@ -38,10 +39,11 @@ pub fn sharpen(arguments: &Sharpen) -> Result<Exit> {
     }
     let format = if arguments.format == Format::Json { CheckFormat::Json } else { CheckFormat::Text };
     let task = |claim: &Claim, options: &Options| crate::sharpen(claim, &arguments.constant, options);
-    run(&claims, &arguments.shared, format, task, |_, _| None)
+    run(&claims, &files, &arguments.shared, format, task, |_, _| None)
 }
 
-fn load(inputs: &Inputs) -> Result<Vec<Claim>> {
+/// The claims, and the files that were read for them.
+fn load(inputs: &Inputs) -> Result<(Vec<Claim>, Vec<PathBuf>)> {
     if inputs.paths.is_empty() && inputs.texts.is_empty() && !inputs.catalogue {
         return Err(
             Error::new("no claims were given").help("give a file, a folder, `-e TEXT` or `--catalogue`")
@@ -62,6 +64,7 @@ fn load(inputs: &Inputs) -> Result<Vec<Claim>> {
     for (index, text) in inputs.texts.iter().enumerate() {
         loader.text(&inline_name(index), text)?;
     }
+    let files = inputs.paths.iter().chain(loader.visited()).cloned().collect();
     let mut claims = loader.finish()?;
     let only: Vec<String> = inputs.only.iter().map(|name| plain_name(name)).collect();
     let is_chosen = |name: &str, claim: &Claim| plain_name(claim.name()) == name;
@@ -70,7 +73,7 @@ fn load(inputs: &Inputs) -> Result<Vec<Claim>> {
         return Err(error.suggest(unknown, claims.iter().map(Claim::name)));
     }
     claims.retain(|claim| only.is_empty() || only.iter().any(|name| is_chosen(name, claim)));
-    Ok(claims)
+    Ok((claims, files))
 }
 
 fn inline_name(index: usize) -> String {
@@ -79,12 +82,13 @@ fn inline_name(index: usize) -> String {
 
 fn run(
     claims: &[Claim],
+    files: &[PathBuf],
     shared: &Shared,
     format: CheckFormat,
     task: impl Fn(&Claim, &Options) -> Result<Outcome>,
     repeat: impl Fn(&Claim, &Outcome) -> Option<String>,
 ) -> Result<Exit> {
-    let mut session = Session::start(shared)?;
+    let mut session = Session::start(shared, files)?;
     let mut report = Report::new(&session.options);
     let mut exit = Exit::Passed;
     for (index, claim) in claims.iter().enumerate() {

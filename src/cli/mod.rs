@@ -2,6 +2,7 @@
 
 mod args;
 mod claims;
+mod destination;
 mod list;
 mod output;
 mod session;

@@ -1,12 +1,13 @@
 //! What every command shares: its options, its progress bar, Ctrl-C and its outputs.
 
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::Exit;
 use super::args::Shared;
-use super::output::{self, OutputFile};
+use super::destination::Destination;
 use crate::error::{Error, Result};
 use crate::options::{Monitor, Options};
 use crate::report::Page;
@@ -18,18 +19,20 @@ const BAR_DELAY: Duration = Duration::from_millis(300);
 pub struct Session {
     pub options: Options,
     bar: ProgressBar,
-    output: Option<OutputFile>,
-    /// What `output` will hold.
+    output: Destination,
+    /// What `output` will get at the end.
     results: String,
-    html: Option<OutputFile>,
+    html: Option<Destination>,
 }
 
 impl Session {
-    pub fn start(shared: &Shared) -> Result<Self> {
-        let [output, html] =
-            [&shared.output, &shared.html].map(|path| path.as_deref().map(OutputFile::new).transpose());
-        if shared.output.is_some() && shared.output == shared.html {
-            return Err(Error::new("`--output` and `--html` name the same file"));
+    /// `inputs` are the files that the command has read, with `-` for standard input. No output may change one.
+    pub fn start(shared: &Shared, inputs: &[PathBuf]) -> Result<Self> {
+        let output = Destination::new(shared.output.as_deref().unwrap_or(Path::new("-")), inputs)?;
+        let html = shared.html.as_deref().map(|path| Destination::new(path, inputs)).transpose()?;
+        if html.as_ref().is_some_and(|html| html.is_same_file(&output)) {
+            let error = Error::new("the results and the page of `--html` would go to the same file");
+            return Err(error.help("give each a file of its own"));
         }
         rayon::ThreadPoolBuilder::new()
             .num_threads(shared.threads.map_or(0, usize::from))
@@ -64,7 +67,7 @@ impl Session {
             monitor,
             ..Options::default()
         };
-        Ok(Self { options, bar, output: output?, results: String::new(), html: html? })
+        Ok(Self { options, bar, output, results: String::new(), html })
     }
 
     /// Starts the bar again, for a new task.
@@ -79,16 +82,16 @@ impl Session {
 
     /// A page to [`emit`](Self::emit).
     pub fn page(&self) -> Page {
-        Page::new(self.output.is_none())
+        Page::new(self.output == Destination::StandardOutput)
     }
 
     /// Adds to the results. Standard output gets them at once.
     pub fn emit(&mut self, text: &str) -> Result<()> {
-        if self.output.is_some() {
+        if self.output != Destination::StandardOutput {
             self.results.push_str(text);
             return Ok(());
         }
-        self.bar.suspend(|| output::print(text))
+        self.bar.suspend(|| self.output.write(text))
     }
 
     pub fn complain(&self, error: &Error) -> Exit {
@@ -97,9 +100,10 @@ impl Session {
 
     /// Writes the files that were asked for. `html` is called only if a page was.
     pub fn finish(self, exit: Exit, html: impl FnOnce() -> String) -> Result<Exit> {
-        let written = self.output.as_ref().map(|file| file.write(&self.results));
-        self.html.as_ref().map(|file| file.write(&html())).transpose()?;
-        written.transpose()?;
+        self.bar.finish_and_clear();
+        let written = self.output.write(&self.results);
+        self.html.as_ref().map(|page| page.write(&html())).transpose()?;
+        written?;
         Ok(if self.is_interrupted() { Exit::Interrupted } else { exit })
     }
 }

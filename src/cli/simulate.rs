@@ -85,7 +85,7 @@ pub fn run(arguments: &Simulate) -> Result<Exit> {
         of: of.clone(),
         trials: *trials,
     };
-    let mut session = Session::start(shared)?;
+    let mut session = Session::start(shared, &[])?;
     session.working_on("simulating".to_owned());
     let simulation = simulate(&experiment, &session.options)?;
     let results = match format {

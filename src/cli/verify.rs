@@ -26,7 +26,7 @@ pub fn run(arguments: &Verify) -> Result<Exit> {
     };
     let verifications = crate::verify(&text).map_err(|error| error.prefixed(&name))?;
 
-    let mut session = Session::start(&arguments.shared)?;
+    let mut session = Session::start(&arguments.shared, std::slice::from_ref(&arguments.report))?;
     let mut page = session.page();
     verifications.iter().for_each(|verification| write(&mut page, verification));
     session.emit(&match arguments.format {

@@ -1,6 +1,7 @@
 //! The cases that `--witness` brings.
 
 use std::fs::File;
+use std::path::PathBuf;
 
 use serde_json::Value;
 
@@ -17,7 +18,7 @@ impl Witnesses {
     pub fn read(arguments: &[String], claims: &[Claim]) -> Result<Self> {
         let mut all = Vec::new();
         for argument in arguments {
-            let (name, text) = if argument.trim_start().starts_with('{') {
+            let (name, text) = if is_inline(argument) {
                 ("the witness", argument.clone())
             } else {
                 let file = File::open(argument).map_err(|error| unreadable(argument, &error))?;
@@ -50,10 +51,19 @@ impl Witnesses {
         Ok(Self(all))
     }
 
+    /// The files that [`Self::read`] opens.
+    pub fn files(arguments: &[String]) -> impl Iterator<Item = PathBuf> {
+        arguments.iter().filter(|argument| !is_inline(argument)).map(|name| PathBuf::from(".").join(name))
+    }
+
     /// Those that give values to just the variables of `claim`.
     pub fn fitting(&self, claim: &Claim) -> Vec<Witness> {
         self.0.iter().filter(|witness| Case::from_witness(claim, witness).is_ok()).cloned().collect()
     }
+}
+
+fn is_inline(argument: &str) -> bool {
+    argument.trim_start().starts_with('{')
 }
 
 /// Every object under a key `witness`.
