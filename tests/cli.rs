@@ -81,6 +81,21 @@ fn a_bare_number_in_a_witness_is_not_rounded() {
 }
 
 #[test]
+fn the_variables_of_proptest_change_nothing() {
+    let run = |variables: &[(&str, &str)]| {
+        let text = "for A, B in sym(3); show det(A + B) <= det(A) + det(B)";
+        let folder = Folder::new();
+        let mut command = folder.command(&["check", "-e", text, "--format", "json"]);
+        let output = command.envs(variables.iter().copied()).output().unwrap();
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap())
+    };
+    let [plain, _] = run(&[]);
+    let variables = [("PROPTEST_RNG_ALGORITHM", "xs"), ("PROPTEST_CASES", "many"), ("PROPTEST_OTHER", "1")];
+    assert!(plain.contains("witness"));
+    assert_eq!(run(&variables), [plain, String::new()]);
+}
+
+#[test]
 fn sharpen_reports_the_constant() {
     let run = Folder::new().run("sharpen C -e 'const C = 1; for k in 1..9; show k <= 4 * C' --format json");
     let sharp = &run.json()["claims"][0]["sharp"];

@@ -1,11 +1,9 @@
-//! Cases of small integers, from proptest.
+//! Cases of small integers.
 //!
 //! An optimiser only nears a tie, a zero or the end of an interval. These cases sit exactly on them, which
 //! is where a strict inequality fails.
 
-use proptest::prelude::*;
-use proptest::strategy::ValueTree;
-use proptest::test_runner::{Config, RngSeed, TestRunner};
+use rand::RngExt;
 
 use super::direct::family;
 use super::inquiry::Inquiry;
@@ -23,6 +21,8 @@ const ASSIGNMENTS: usize = 12;
 const POINTS: usize = 150;
 /// The part of the budget that it may take.
 const SHARE: f64 = 0.03;
+/// The index of its random stream, which no descent reaches.
+const STREAM: u64 = u64::MAX;
 
 impl Inquiry<'_> {
     pub fn try_lattices(&mut self) -> Result<()> {
@@ -51,20 +51,16 @@ impl Inquiry<'_> {
     }
 
     fn try_point(&mut self, screen: &mut Screen, lattice: &mut Lattice) -> Result<()> {
-        let mut tree = lattice.draw();
-        let mut point = tree.current();
+        let mut point = lattice.draw();
         let mut look = screen.look(lattice.entries(&point));
         let work = screen.cost + 80.0 * point.len() as f64;
         self.record.tally.work += work;
-        let mut shrinking = matches!(look, Look::Fails(_)) && tree.simplify();
-        for _ in 0..(WORK / 200.0 / work) as usize {
-            if !shrinking {
-                break;
-            }
-            let simpler = tree.current();
-            let fails =
-                matches!(screen.look(lattice.entries(&simpler)), Look::Fails(excess) if excess > 1e-6);
-            (point, shrinking) = if fails { (simpler, tree.simplify()) } else { (point, tree.complicate()) };
+        if matches!(look, Look::Fails(_)) {
+            let mut attempts = 0..(WORK / 200.0 / work) as usize;
+            shrink(&mut point, |simpler| {
+                attempts.next().is_some()
+                    && matches!(screen.look(lattice.entries(simpler)), Look::Fails(excess) if excess > 1e-6)
+            });
         }
         let is_wanted = match look {
             Look::Fails(_) => true,
@@ -84,12 +80,25 @@ impl Inquiry<'_> {
 /// A point of the lattice: one integer for each entry of each continuous variable. All zeros is the simplest.
 type Point = Vec<i8>;
 
+/// Moves each entry in turn as near to 0 as it can go while the point still `fails`.
+fn shrink(point: &mut [i8], mut fails: impl FnMut(&[i8]) -> bool) {
+    for index in 0..point.len() {
+        let entry = point[index];
+        let simplest = (0..entry.abs()).map(|size| size * entry.signum()).find(|&simpler| {
+            point[index] = simpler;
+            fails(point)
+        });
+        point[index] = simplest.unwrap_or(entry);
+    }
+}
+
 struct Lattice {
     assignment: Assignment,
     variables: Vec<Variable>,
     variable_count: usize,
-    runner: TestRunner,
-    strategy: BoxedStrategy<Point>,
+    /// The entries of a point.
+    length: usize,
+    stream: Stream,
     /// Points to take before any is drawn, the last first.
     queue: Vec<Point>,
 }
@@ -111,35 +120,35 @@ impl Lattice {
         };
         let variables: Vec<Variable> = screen.inputs.iter().map(variable).collect();
         let length = variables.iter().map(|variable| variable.shape.len()).sum::<usize>();
-        let points = |entry: BoxedStrategy<i8>| prop::collection::vec(entry, length);
-        let sparse = prop_oneof![3 => Just(0), 1 => -1..=2i8];
-        let strategy = prop_oneof![
-            points(sparse.boxed()),
-            points((0..=1i8).boxed()),
-            points((-1..=1i8).boxed()),
-            points((-2..=2i8).boxed()),
-            points((-9..=9i8).boxed()),
-            (-2..=2i8).prop_map(move |all| vec![all; length]),
-        ];
-        let config =
-            Config { rng_seed: RngSeed::Fixed(seed), failure_persistence: None, ..Config::default() };
         let (assignment, variable_count) = (assignment.clone(), claim.variables.len());
         Self {
             assignment,
             variables,
             variable_count,
-            runner: TestRunner::new(config),
-            strategy: strategy.boxed(),
+            length,
+            stream: Stream::new(seed, STREAM),
             // Few ties of a large case can be judged, so the likeliest come first.
             queue: if problem.is_strict() { vec![vec![1; length], vec![0; length]] } else { Vec::new() },
         }
     }
 
-    fn draw(&mut self) -> Box<dyn ValueTree<Value = Point>> {
-        match self.queue.pop() {
-            Some(point) => Box::new(Just(point)),
-            None => self.strategy.new_tree(&mut self.runner).expect("the strategy rejects nothing"),
+    /// A point of one of six textures: sparse, of bits, of signs, small, of digits, or constant.
+    fn draw(&mut self) -> Point {
+        if let Some(point) = self.queue.pop() {
+            return point;
         }
+        let stream = &mut self.stream;
+        let (texture, constant) = (stream.random_range(0..6), stream.random_range(-2..=2));
+        let entry = |_| match texture {
+            0 if stream.random_ratio(3, 4) => 0,
+            0 => stream.random_range(-1..=2),
+            1 => stream.random_range(0..=1),
+            2 => stream.random_range(-1..=1),
+            3 => stream.random_range(-2..=2),
+            4 => stream.random_range(-9..=9),
+            _ => constant,
+        };
+        (0..self.length).map(entry).collect()
     }
 
     /// The entries at `point` as a [`Screen`] takes them.
