@@ -187,3 +187,50 @@ fn a_near_tie_at_the_top_is_not_mistaken() {
         assert!((top.value - 1.0).abs() < GAP / 20.0 && top.vector[0].abs() > 0.99, "{case}: {top:?}");
     }
 }
+
+/// Holds `top_eigenpair` and `spectral_norm` to a largest eigenvalue `top`, which is also the norm.
+fn check_top(kind: &str, matrix: &DMatrix<f64>, top: f64) {
+    let (d, found) = (matrix.nrows(), top_eigenpair(matrix).unwrap());
+    let residual = (matrix * &found.vector - &found.vector * top).norm();
+    let norms = [spectral_norm(matrix).unwrap(), spectral_norm(&-matrix).unwrap()];
+    for error in [found.value - top, residual, norms[0] - top, norms[1] - top] {
+        assert!(error.abs() <= unit(d) * top, "{kind}, d = {d}: off by {} units", error / unit(d));
+    }
+}
+
+#[test]
+fn one_entry_above_the_identity_is_found_wherever_it_is() {
+    for (d, gap) in [(256, 1e-11), (161, 2.0 * unit(161)), (200, 1.5 * unit(200))] {
+        for (place, nudge) in (0..d).flat_map(|place| [1.0, 1.01, 1.02].map(|nudge| (place, nudge))) {
+            let mut matrix = DMatrix::identity(d, d);
+            matrix[(place, place)] += gap * nudge;
+            check_top(&format!("entry {place}"), &matrix, matrix[(place, place)]);
+        }
+    }
+}
+
+#[test]
+fn the_top_of_a_rotated_cluster_is_found() {
+    type Shape = fn(usize, f64, f64) -> f64;
+    let shapes: [(&str, Shape); 5] = [
+        ("a tied cluster", |_, _, gap| 1.0 - gap),
+        ("a cluster and a bulk", |_, t, gap| if t < 0.5 { 1.0 - gap } else { 1.0 - t }),
+        ("a ladder of near ties", |i, t, gap| if i < 12 { 1.0 - gap * i as f64 } else { 0.5 - t }),
+        ("a graded cluster", |_, t, gap| 1.0 - gap * (1.0 + t)),
+        ("a cluster at the other end", |_, _, gap| gap - 1.0),
+    ];
+    let mut stream = Stream::new(5, 0);
+    for (d, (kind, shape)) in [21, 40, 161, 300].into_iter().flat_map(|d| shapes.map(|shape| (d, shape))) {
+        for gap in [2.0, 30.0, 1e5].map(|units| units * unit(d)) {
+            let value = |i| if i == 0 { 1.0 } else { shape(i, i as f64 / d as f64, gap) };
+            check_top(kind, &with_spectrum(&(0..d).map(value).collect::<Vec<_>>(), &mut stream), 1.0);
+        }
+    }
+}
+
+#[test]
+fn a_multiple_of_the_identity_is_its_own_answer() {
+    for (d, value) in [21, 64, 300].into_iter().flat_map(|d| [0.0, 1.0, 1e-300].map(|value| (d, value))) {
+        check_top("a multiple of the identity", &(DMatrix::identity(d, d) * value), value);
+    }
+}

@@ -2,12 +2,16 @@
 //!
 //! The basis is kept orthogonal to working precision and is never restarted. So a wide gap costs a few
 //! products, and at worst the iteration becomes a full tridiagonalisation: it cannot fail to converge.
+//!
+//! A small residual shows that a Ritz value is near an eigenvalue, and not that this is the top one: one that is
+//! `g` higher is missed with a chance of about `residual / g`. So a thorough run goes on until a higher eigenvalue
+//! would have to be all but orthogonal to the random start.
 
 use fearless_simd::prelude::*;
 
 use super::random::{GOLDEN_GAMMA, mix};
 use super::ritz::Tridiagonal;
-use super::simd::{Aligned, padded, vectorised};
+use super::simd::{Aligned, Lanes, padded, vectorised};
 use super::vector::{Rows, dot_with};
 use super::{Error, finite, unit_scale};
 
@@ -17,12 +21,12 @@ pub(crate) type Operator<'a> = dyn FnMut(&[f64], &mut [f64]) + 'a;
 /// The residual, relative to the norm, at which an eigenpair has converged.
 const TOLERANCE: f64 = 2.0 * f64::EPSILON;
 
-/// An eigenvalue a gap `g` above the one found is missed with a chance of about `residual / g`. The residual of
-/// the projected problem goes on falling below rounding, and a thorough run takes it this much further.
-const THOROUGH: f64 = 1e-7;
+/// A thorough run rules out eigenvalues that are further than this above its answer, times the order and the norm.
+const MARGIN: f64 = 4.0 * f64::EPSILON;
 
-/// An eigenvector is ruled out once its overlap with the random start would have to be this small.
-const NEGLIGIBLE_OVERLAP: f64 = 1e-14;
+/// The chance that it rules one out wrongly. The overlap of the start with a given unit vector is below `t` with
+/// a chance of at most `t sqrt(order)`, since no section of a unit cube has a volume above `sqrt(2)` (Ball).
+const MISS: f64 = 1e-9;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Goal {
@@ -33,8 +37,7 @@ enum Goal {
 /// The iteration's memory, which is kept between calls.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Lanczos {
-    /// Whether to take the further steps that part two eigenvalues which are all but tied.
-    pub(super) thorough: bool,
+    thorough: bool,
     order: usize,
     seed: u64,
     /// The orthonormal vectors, end to end.
@@ -48,6 +51,12 @@ pub(crate) struct Lanczos {
 }
 
 impl Lanczos {
+    /// A `thorough` run takes about a third more steps. Only an operator whose top eigenvalues are all but
+    /// never nearly tied, such as a large random one, can do without.
+    pub(crate) fn new(thorough: bool) -> Self {
+        Self { thorough, ..Self::default() }
+    }
+
     /// Sets the order of the next operator, and the seed of its random start.
     pub(crate) fn prepare(&mut self, order: usize, seed: u64) {
         (self.order, self.seed) = (order, seed);
@@ -99,7 +108,7 @@ impl Lanczos {
 
     /// The scaled residual at which to stop.
     fn tolerance(&self) -> f64 {
-        TOLERANCE * self.projected.norm_bound() * if self.thorough { THOROUGH } else { 1.0 }
+        TOLERANCE * self.projected.norm_bound()
     }
 
     /// The least scaled distance at which two eigenvalues are told apart.
@@ -116,9 +125,15 @@ impl Lanczos {
         self.start();
         let (mut steps, mut last_test) = (0, 0);
         loop {
-            let beta = self.extend(operator, steps)?;
+            let mut beta = self.extend(operator, steps)?;
             steps += 1;
-            let exhausted = steps == self.order || beta <= self.tolerance();
+            let is_invariant = beta <= self.tolerance();
+            // Only the zero operator sends a random vector to 0.
+            let exhausted =
+                steps == self.order || is_invariant && (!self.thorough || self.tolerance() == 0.0);
+            if is_invariant && !exhausted {
+                beta = self.leave_subspace(steps);
+            }
             // A test costs as much as several steps when the order is small or the basis is long.
             if exhausted || steps - last_test >= (256 / self.order).max(steps / 16) {
                 last_test = steps;
@@ -133,13 +148,20 @@ impl Lanczos {
     fn start(&mut self) {
         self.projected.clear(self.order);
         self.basis.reset(self.spare.len() * self.order.min(24).next_multiple_of(2));
-        let start = &mut self.basis[..self.order];
-        for entry in &mut *start {
-            self.seed = self.seed.wrapping_add(GOLDEN_GAMMA);
-            *entry = (mix(self.seed) | 1) as i64 as f64;
-        }
-        let factor = 1.0 / start.iter().map(|x| x * x).sum::<f64>().sqrt();
-        start.iter_mut().for_each(|x| *x *= factor);
+        fill_random(&mut self.seed, &mut self.basis[..self.order]);
+    }
+
+    /// The first `steps` vectors span an invariant subspace, to rounding, and the next is noise or nothing. This
+    /// makes it a random one, with a coupling that changes the operator as little as rounding does, and returns that.
+    fn leave_subspace(&mut self, steps: usize) -> f64 {
+        let (len, spare) = (self.spare.len(), &mut *self.spare);
+        let (basis, next) = self.basis[..(steps + 1) * len].split_at_mut(steps * len);
+        next.fill(0.0);
+        fill_random(&mut self.seed, &mut next[..self.order]);
+        vectorised!(simd => orthonormalise(simd, Rows::numbers(basis, len), next, spare));
+        let coupling = self.tolerance() / 4.0;
+        self.projected.recouple(coupling);
+        coupling
     }
 
     /// Multiplies basis vector `step` by the operator, and makes the next from it. Returns their coupling.
@@ -154,38 +176,58 @@ impl Lanczos {
             self.scale = unit_scale(next.iter().fold(0.0, |largest, x| x.abs().max(largest)));
         }
         let (coupling, spare) = (self.projected.coupling(), &mut *self.spare);
-        let (alpha, beta) =
-            vectorised!(simd => orthonormalise(simd, basis, coupling, self.scale, next, spare));
+        let (alpha, beta) = vectorised!(simd => recur(simd, basis, coupling, self.scale, next, spare));
         self.projected.push(alpha, beta);
         if (alpha + beta).is_finite() { Ok(beta) } else { Err(Error::NotFinite) }
     }
 
-    /// The scaled answer, if the basis holds it. A Ritz vector's residual is `beta` times its last entry.
+    /// The scaled answer, if the basis holds it. `beta` is 0 if the basis cannot grow.
     fn converged(&mut self, goal: Goal, beta: f64) -> Option<f64> {
-        let (tolerance, t) = (self.tolerance(), &mut self.projected);
-        let settled = |t: &mut Tridiagonal, sign, estimate| {
-            let value = t.refine(sign, estimate);
-            (beta * t.vector().last()?.abs() <= tolerance).then_some(value)
+        let (sign, estimate) = match goal {
+            Goal::Top => (1.0, self.projected.largest(1.0)),
+            Goal::Norm => self.projected.outer_end(),
         };
-        if goal == Goal::Top {
-            let top = t.largest(1.0);
-            return settled(t, 1.0, top);
+        let value = self.settled(sign, estimate, beta)?;
+        if beta > 0.0 && self.thorough && !self.rules_out(sign, value) {
+            return None;
         }
-        let (sign, near) = t.outer_end();
-        let norm = settled(t, sign, near)?;
-        // The other end need not converge, if it cannot hide a larger eigenvalue.
-        if beta == 0.0 || t.overlap_bound(-sign, norm).is_some_and(|overlap| overlap < NEGLIGIBLE_OVERLAP) {
-            return Some(norm.abs());
+        match goal {
+            Goal::Top => Some(value),
+            // The other end need not converge, if it cannot hide a larger eigenvalue.
+            Goal::Norm if beta == 0.0 || self.rules_out(-sign, value) => Some(value.abs()),
+            Goal::Norm if self.thorough => None,
+            Goal::Norm => self.settled(-sign, self.projected.largest(-sign), beta).map(|far| far.max(value)),
         }
-        let far = t.largest(-sign);
-        settled(t, -sign, far).map(|far| far.max(norm))
     }
+
+    /// The Ritz value near `estimate`, if its residual is small. That is `beta` times the last entry of its vector.
+    fn settled(&mut self, sign: f64, estimate: f64, beta: f64) -> Option<f64> {
+        let value = self.projected.refine(sign, estimate);
+        (beta * self.projected.vector().last()?.abs() <= self.tolerance()).then_some(value)
+    }
+
+    /// Whether `sign` times the operator has no eigenvalue more than the margin above the scaled `value`.
+    fn rules_out(&self, sign: f64, value: f64) -> bool {
+        let (order, least_norm) = (self.order as f64, value.abs().max(self.projected.norm_bound() / 3.0));
+        let overlap = self.projected.overlap_bound(sign, value + MARGIN * order * least_norm);
+        overlap.is_some_and(|overlap| overlap * order.sqrt() <= MISS)
+    }
+}
+
+/// Makes `vector` the direction of a uniform point of the cube.
+fn fill_random(seed: &mut u64, vector: &mut [f64]) {
+    for entry in &mut *vector {
+        *seed = seed.wrapping_add(GOLDEN_GAMMA);
+        *entry = (mix(*seed) | 1) as i64 as f64;
+    }
+    let factor = 1.0 / vector.iter().map(|x| x * x).sum::<f64>().sqrt();
+    vector.iter_mut().for_each(|x| *x *= factor);
 }
 
 /// Turns `next = A q`, for the last `q` of `basis`, into a unit vector orthogonal to all of it.
 /// Returns the new diagonal and off-diagonal entries of the projection of `scale A`.
 #[inline(always)]
-fn orthonormalise<S: Simd>(
+fn recur<S: Simd>(
     simd: S,
     basis: &[f64],
     coupling: f64,
@@ -200,6 +242,12 @@ fn orthonormalise<S: Simd>(
         Some(previous) => rows.add(simd, previous, [-coupling, -alpha], next),
         None => rows.add(simd, 0, [-alpha], next),
     }
+    (alpha, orthonormalise(simd, rows, next, spare))
+}
+
+/// Turns `next` into a unit vector orthogonal to `rows`, and returns the length of that part of it.
+#[inline(always)]
+fn orthonormalise<S: Simd>(simd: S, rows: Rows<Lanes>, next: &mut [f64], spare: &mut [f64]) -> f64 {
     let mut square = dot_with(simd, next, next);
     // Gram-Schmidt is repeated only if it cancelled much of the vector; twice is enough.
     for _ in 0..2 {
@@ -213,5 +261,5 @@ fn orthonormalise<S: Simd>(
     let beta = square.sqrt();
     let factor = beta * (1.0 / square);
     next.iter_mut().for_each(|x| *x *= factor);
-    (alpha, beta)
+    beta
 }

@@ -36,9 +36,6 @@ pub use random::Stream;
 pub(crate) use symmetric::{Extremes, Symmetric};
 pub(crate) use variates::ChiSquare;
 
-/// Up to this order, the further steps that part a near tie take only microseconds.
-const THOROUGH_ORDER: usize = 160;
-
 /// Why a kernel has no answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
@@ -85,24 +82,25 @@ pub fn covariance(samples: &DMatrix<f64>) -> Result<DMatrix<f64>, Error> {
 
 /// The largest eigenvalue of a symmetric matrix, with an eigenvector. Only the lower triangle is read.
 ///
-/// The residual `|A v - value v|` is a small multiple of `epsilon |A|`, whatever the gap. At a tie the
-/// vector is any one of the top eigenspace. Past order 160, as in any Krylov method that stops at that residual,
-/// an eigenvalue `k epsilon |A|` below the top one is taken for it with a chance of about `2 / k`.
+/// The residual `|A v - value v|` is a small multiple of `epsilon |A|`, and the value is within a small multiple of
+/// `order * epsilon * |A|` of the largest, whatever the gap. At a tie the vector is any one of the top eigenspace.
+/// Past order 20 the method has a pseudo-random start, which fails on at most one matrix in 10^9.
 pub fn top_eigenpair(matrix: &DMatrix<f64>) -> Result<Eigenpair, Error> {
     let (entries, order) = (matrix.as_slice(), order(matrix)?);
     if order <= small::MAX_ORDER {
         return small::top_eigenpair(entries, order);
     }
-    let mut solver = Extremes::new(order <= THOROUGH_ORDER);
+    let mut solver = Extremes::new(true);
     let value = solver.top(entries, order)?;
     Ok(Eigenpair { value, vector: DVector::from_column_slice(solver.vector()) })
 }
 
-/// The largest absolute eigenvalue of a symmetric matrix. Only the lower triangle is read.
+/// The largest absolute eigenvalue of a symmetric matrix, as accurate as [`top_eigenpair`]. Only the lower
+/// triangle is read.
 pub fn spectral_norm(matrix: &DMatrix<f64>) -> Result<f64, Error> {
     match order(matrix)? {
         order @ ..=small::MAX_ORDER => small::spectral_norm(matrix.as_slice(), order),
-        order => Extremes::new(order <= THOROUGH_ORDER).norm(matrix.as_slice(), order),
+        order => Extremes::new(true).norm(matrix.as_slice(), order),
     }
 }
 

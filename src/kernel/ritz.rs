@@ -40,6 +40,13 @@ impl Tridiagonal {
         self.rows.last().map_or(0.0, |row| row.coupling)
     }
 
+    /// Replaces that entry by another that is as negligible beside the norm.
+    pub(super) fn recouple(&mut self, coupling: f64) {
+        if let Some(row) = self.rows.last_mut() {
+            row.coupling = coupling;
+        }
+    }
+
     /// The largest absolute row sum, which is within a factor of 3 of the norm.
     pub(super) fn norm_bound(&self) -> f64 {
         self.norm_bound

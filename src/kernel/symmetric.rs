@@ -44,6 +44,13 @@ impl Symmetric {
         }
     }
 
+    /// A number that depends on every entry.
+    fn hash(&self) -> u64 {
+        vectorised!(_ => hash_lanes(&self.panels))
+            .into_iter()
+            .fold(0, |hash: u64, lane| hash.rotate_left(7).wrapping_add(mix(lane)))
+    }
+
     /// `y += A x`, for padded vectors.
     pub(crate) fn add_product(&self, x: &[f64], y: &mut [f64]) {
         vectorised!(simd => self.multiply(simd, x, y));
@@ -79,6 +86,19 @@ impl Symmetric {
     }
 }
 
+/// A hash for each place in a tile. They are independent, so that they cost less than a product.
+#[inline(always)]
+fn hash_lanes(panels: &[f64]) -> [u64; PANEL * LANES] {
+    let mut hashes = [0u64; PANEL * LANES];
+    for tile in panels.as_chunks::<{ PANEL * LANES }>().0 {
+        for (hash, entry) in hashes.iter_mut().zip(tile) {
+            // Adding 0 turns -0 into 0, so that equal matrices get equal answers.
+            *hash = hash.rotate_left(7).wrapping_add((entry + 0.0).to_bits());
+        }
+    }
+    hashes
+}
+
 /// Finds the ends of the spectrum of column-major symmetric matrices from their lower triangles, and keeps
 /// its memory between calls.
 #[derive(Clone, Debug, Default)]
@@ -88,11 +108,9 @@ pub(crate) struct Extremes {
 }
 
 impl Extremes {
-    /// A `thorough` solver takes about half as many steps again, and does not mistake a near tie.
+    /// See [`Lanczos::new`] for `thorough`.
     pub(crate) fn new(thorough: bool) -> Self {
-        let mut solver = Self::default();
-        solver.lanczos.thorough = thorough;
-        solver
+        Self { matrix: Symmetric::default(), lanczos: Lanczos::new(thorough) }
     }
 
     /// The largest eigenvalue.
@@ -122,12 +140,9 @@ impl Extremes {
             return Err(Error::Empty);
         }
         self.matrix.pack(entries, order);
-        // One start for all matrices would be orthogonal to what deflation leaves of a multiple eigenvalue.
-        // Adding 0 turns -0 into 0, so that equal matrices get equal answers.
-        let diagonal = entries.iter().step_by(order + 1).map(|entry| entry + 0.0);
-        let seed =
-            diagonal.fold(0, |hash: u64, entry| hash.rotate_left(7).wrapping_add(mix(entry.to_bits())));
-        self.lanczos.prepare(order, seed);
+        // One start for all matrices would be orthogonal to the top vector of some, such as what deflation leaves
+        // of a multiple eigenvalue.
+        self.lanczos.prepare(order, self.matrix.hash());
         Ok(())
     }
 }

@@ -66,7 +66,7 @@ impl Dense {
             decomposed: None,
             spectrum: Vec::new(),
             eigen: SymmetricEigen::default(),
-            extremes: Extremes::default(),
+            extremes: Extremes::new(super::solver::may_tie(cell)),
             u: Aligned::zeros(padded(cell.d)),
             v: Aligned::zeros(padded(cell.d)),
             matrix: Vec::new(),

@@ -48,8 +48,8 @@ pub(super) struct Solver {
 
 impl Solver {
     pub(super) fn new(cell: &Cell) -> Self {
-        let (lanczos, u, gram, packed, scratch) = Default::default();
-        Self { cell: *cell, seed: 0, lanczos, u, gram, packed, scratch }
+        let (u, gram, packed, scratch) = Default::default();
+        Self { cell: *cell, seed: 0, lanczos: Lanczos::new(may_tie(cell)), u, gram, packed, scratch }
     }
 
     /// The top eigenpair of `Sigma_hat`. Leaves the part of its vector that is orthogonal to `theta` in `vectors`.
@@ -163,8 +163,13 @@ fn with_rank_two<'a>(
     }
 }
 
+/// Whether the noise can tie the top eigenvalue. A weak spike then leaves a near tie, which only a thorough
+/// iteration parts. Otherwise eigenvalues repel each other, and a gap within rounding is too rare to matter.
+pub(super) fn may_tie(cell: &Cell) -> bool {
+    cell.noise == Noise::Rademacher && cell.n.min(cell.d as u64) <= MAX_TIED_RANK
+}
+
 /// The top eigenvalue, and whether it is tied.
 fn top_or_tie(cell: &Cell, lanczos: &mut Lanczos, operator: &mut Operator) -> Result<(f64, bool), Error> {
-    let may_tie = cell.noise == Noise::Rademacher && cell.n.min(cell.d as u64) <= MAX_TIED_RANK;
-    Ok((lanczos.top(operator)?, may_tie && lanczos.is_tied(operator)?))
+    Ok((lanczos.top(operator)?, may_tie(cell) && lanczos.is_tied(operator)?))
 }
