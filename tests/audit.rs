@@ -197,6 +197,30 @@ fn a_fixed_start_vector_is_caught() {
         .unwrap();
 }
 
+/// The residual is as small as rounding allows, and the answer is wrong all the same.
+#[test]
+fn a_method_that_stops_at_a_small_residual_is_caught() {
+    // It is right unless its start, which it draws from the diagonal, is all but an eigenvector.
+    let hasty = |a: &DMatrix<f64>| {
+        let mut stream = Stream::new(a.trace().to_bits(), 0);
+        let start = DVector::from_fn(a.nrows(), |_, _| stream.random_range(-1.0..1.0)).normalize();
+        let value = start.dot(&(a * &start));
+        let residual = (a * &start - &start * value).norm();
+        let is_done = a.nrows() > 160 && residual <= 4.0 * f64::EPSILON * value.abs();
+        if is_done { (value, start) } else { ours(a) }
+    };
+    for audit in [Audit::new(), Audit::new().dims(161..=200).cases(4)] {
+        let failure = audit.top_eigenpair(hasty).unwrap_err();
+        assert!(is_wrong(&failure) && failure.to_string().len() < 3000, "{failure}");
+    }
+    Audit::new().dims(1..=160).cases(20).top_eigenpair(hasty).unwrap();
+}
+
+#[test]
+fn our_solver_passes_at_large_orders() -> Result<(), Failure> {
+    Audit::new().dims(34..=300).cases(120).top_eigenpair(ours)
+}
+
 #[test]
 fn centring_after_the_product_is_caught() {
     fn shortcut<T: RealField + Copy>(x: &DMatrix<T>) -> DMatrix<T> {

@@ -9,6 +9,8 @@ use crate::kernel::Eigenpair;
 
 /// A larger input is described, and not printed.
 const PRINTED_ENTRIES: usize = 200;
+/// A longer vector is cut short.
+const PRINTED_COORDINATES: usize = 40;
 
 /// What is wrong with an answer. Errors are relative to the norm of the matrix, or of the covariance.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -98,7 +100,9 @@ impl Failure {
         let list = |entries: &[f64]| entries.iter().map(|&x| written(x + 0.0)).collect::<Vec<_>>().join(", ");
         let pair = |value: Option<f64>, vector: &[f64]| {
             let value = value.map(|value| format!("value {}, ", written(value)));
-            format!("{}vector [{}]", value.unwrap_or_default(), list(vector))
+            let (shown, rest) = vector.split_at(vector.len().min(PRINTED_COORDINATES));
+            let more = if rest.is_empty() { "" } else { ", ..." };
+            format!("{}vector [{}{more}]", value.unwrap_or_default(), list(shown))
         };
         let matrix = if input.len() <= PRINTED_ENTRIES {
             let rows: Vec<_> = input.row_iter().map(|row| list(row.transpose().as_slice())).collect();

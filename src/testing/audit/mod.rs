@@ -1,5 +1,6 @@
 //! One call that tests an eigensolver or a PCA routine.
 
+mod clusters;
 mod failure;
 mod precision;
 mod problem;
@@ -16,7 +17,7 @@ use rand::RngExt;
 
 pub use failure::{Failure, Fault};
 pub use precision::{Entries, Precision};
-use problem::{Answer, Problem};
+use problem::{Answer, Problem, rounding};
 
 use super::draw::Sizes;
 use super::hard::{hard_samples, hard_symmetric};
@@ -27,6 +28,12 @@ use crate::model::{Direction, SpikedModel};
 
 /// The most calls that are spent on shrinking a failure.
 const SHRINK_CALLS: usize = 5000;
+/// Past this order a call costs so much that they are cut as its cube.
+const SHRINK_ORDER: f64 = 48.0;
+/// An iterative method stops early only on a large matrix. Unless the dimensions are set, a few have these orders.
+const LARGE_ORDERS: [usize; 2] = [64, 256];
+/// The hard inputs for each cluster at the usual orders, and for each at a large order.
+const CASES_PER_CLUSTER: [usize; 2] = [4, 100];
 /// The numbers of samples in a hard data set.
 const SAMPLES: Sizes = Sizes { least: 2, most: 70 };
 /// The numbers of samples from the spiked model, for each dimension of it.
@@ -64,6 +71,7 @@ pub enum Centring {
 pub struct Audit<T> {
     cases: usize,
     dims: Sizes,
+    large_orders: Vec<usize>,
     decades: i32,
     tolerance: f64,
     seed: u64,
@@ -77,10 +85,18 @@ impl<T: Precision> Default for Audit<T> {
 }
 
 impl<T: Precision> Audit<T> {
-    /// 1,000 cases of 1 to 33 dimensions, with no error allowed beyond rounding.
+    /// 1,000 cases of 1 to 33 dimensions, and a few matrices of order 64 and 256, with no error allowed beyond rounding.
     pub fn new() -> Self {
-        let dims = Sizes::new(1..=33);
-        Self { cases: 1000, dims, decades: T::DECADES, tolerance: 0.0, seed: 0, precision: PhantomData }
+        let (dims, large_orders) = (Sizes::new(1..=33), LARGE_ORDERS.to_vec());
+        Self {
+            cases: 1000,
+            dims,
+            large_orders,
+            decades: T::DECADES,
+            tolerance: 0.0,
+            seed: 0,
+            precision: PhantomData,
+        }
     }
 
     /// The number of hard inputs.
@@ -93,13 +109,15 @@ impl<T: Precision> Audit<T> {
         Self { cases, ..self }
     }
 
-    /// The dimension of the inputs, or a range of them.
+    /// The dimension of the inputs, or a range of them. No input is larger.
     ///
     /// # Panics
     /// If the range is empty or holds 0.
     #[track_caller]
     pub fn dims(self, dims: impl Into<SizeRange>) -> Self {
-        Self { dims: Sizes::new(dims), ..self }
+        let dims = Sizes::new(dims);
+        let large_orders = (dims.most >= LARGE_ORDERS[0]).then_some(dims.most).into_iter().collect();
+        Self { dims, large_orders, ..self }
     }
 
     /// Scales inputs by at most `10^±decades`, for code that need not survive overflow and underflow.
@@ -132,15 +150,31 @@ impl<T: Precision> Audit<T> {
         &self,
         mut solver: impl FnMut(&DMatrix<T>) -> (T, V),
     ) -> Result<(), Failure> {
-        let mut test = |sketch: &Sketch| {
-            let problem = Problem::eigenpair::<T>(&sketch.square, self.tolerance);
-            problem.judge(answer(&problem, |input| {
+        let mut solve = |problem: &Problem| {
+            answer(problem, |input| {
                 let (value, vector) = solver(input);
                 Answer { value: Some(value.into()), vector: vector.widened() }
-            }))
+            })
         };
-        let draw = |d, rng: &mut _| Sketch::of_square(hard_symmetric(d, self.decades, rng));
-        self.sketches(draw).try_for_each(|sketch| self.shrinking(sketch, &mut test))
+        let mut test = |sketch: &Sketch| {
+            let problem = Problem::eigenpair::<T>(&sketch.square, self.tolerance);
+            problem.judge(solve(&problem))
+        };
+        let mut audit = |matrix| self.shrinking(Sketch::of_square(matrix), &mut test);
+        let hard = |d, rng: &mut _| hard_symmetric(d, self.decades, rng);
+        let cluster = |d, rng: &mut _| clusters::cluster(d, rounding::<T>(d), rng);
+        let [usual, large] = CASES_PER_CLUSTER.map(|cases| self.cases.div_ceil(cases));
+        for matrix in self.inputs(self.dims, self.cases, hard).chain(self.inputs(self.dims, usual, cluster)) {
+            audit(matrix)?;
+        }
+        for &d in &self.large_orders {
+            let start = audit(DMatrix::identity(d, d))?;
+            let hidden = [4.0 * rounding::<T>(d), 0.5].map(|gap| clusters::hidden_from(&start, gap));
+            for matrix in hidden.into_iter().chain(self.inputs(Sizes::new(d), large, cluster)) {
+                audit(matrix)?;
+            }
+        }
+        Ok(())
     }
 
     /// Audits a function from samples, one to a row, to their top principal component as a unit vector.
@@ -157,27 +191,34 @@ impl<T: Precision> Audit<T> {
     ) -> Result<(), Failure> {
         let mut test = |sketch: &Sketch, truth: Option<&SpikedModel>| {
             let Some(problem) = Problem::component::<T>(&sketch.rows, centring, self.tolerance, truth) else {
-                return Ok(());
+                return Ok(Vec::new());
             };
             problem.judge(answer(&problem, |input| Answer { value: None, vector: solver(input).widened() }))
         };
         let draw = |d, rng: &mut _| {
             Sketch::of_rows(hard_samples(SAMPLES.draw(rng), d, self.decades / 4, T::DIGITS, rng))
         };
-        self.sketches(draw).try_for_each(|sketch| self.shrinking(sketch, |sketch| test(sketch, None)))?;
+        for sketch in self.inputs(self.dims, self.cases, draw) {
+            self.shrinking(sketch, |sketch| test(sketch, None))?;
+        }
         self.spiked_draws().try_for_each(|(model, sketch)| match test(&sketch, Some(&model)) {
             // Edited samples are no longer draws from the model. These are the smallest that fail.
             Err(failure) if matches!(failure.fault, Fault::Statistical { .. }) => Err(failure),
             Err(failure) => Err(self.shrunk(sketch, failure, |sketch| test(sketch, None))),
-            Ok(()) => Ok(()),
+            Ok(_) => Ok(()),
         })
     }
 
     /// What `draw` makes in random dimensions, the smallest first.
-    fn sketches(&self, draw: impl Fn(usize, &mut TestRng) -> Sketch) -> impl Iterator<Item = Sketch> {
+    fn inputs<I>(
+        &self,
+        dims: Sizes,
+        count: usize,
+        draw: impl Fn(usize, &mut TestRng) -> I,
+    ) -> impl Iterator<Item = I> {
         let seed: [u8; 32] = Stream::new(self.seed, 0).random();
         let mut rng = TestRng::from_seed(RngAlgorithm::ChaCha, &seed);
-        let mut dims: Vec<usize> = (0..self.cases).map(|_| self.dims.draw(&mut rng)).collect();
+        let mut dims: Vec<usize> = (0..count).map(|_| dims.draw(&mut rng)).collect();
         dims.sort_unstable();
         dims.into_iter().map(move |d| draw(d, &mut rng))
     }
@@ -208,9 +249,10 @@ impl<T: Precision> Audit<T> {
         mut test: impl FnMut(&Sketch) -> Verdict,
     ) -> Failure {
         let (kind, excess) = (discriminant(&failure.fault), failure.fault.excess().sqrt().min(100.0));
+        let calls = SHRINK_CALLS as f64 * (SHRINK_ORDER / failure.input.ncols() as f64).min(1.0).powi(3);
         let mut shrinker = Shrinker::new(sketch, self.dims.least);
         let mut is_new = shrinker.simplify();
-        for _ in 0..SHRINK_CALLS {
+        for _ in 0..calls as usize {
             if !is_new {
                 break;
             }
@@ -226,7 +268,8 @@ impl<T: Precision> Audit<T> {
     }
 }
 
-type Verdict = Result<(), Failure>;
+/// The vector that passed, or the failure.
+type Verdict = Result<Vec<f64>, Failure>;
 
 /// What `solver` makes of the problem's input, or its panic.
 fn answer<T: Precision>(

@@ -82,19 +82,21 @@ impl Problem {
         let top = Eigenpair { value: values[0], vector: DVector::from_column_slice(&eigen.vectors()[..d]) };
         // Below this norm, underflow costs more than rounding does.
         let norm = values[0].max(-values[d - 1]).max(T::TINY / T::EPSILON);
-        let unit = STABILITY * d as f64 * T::EPSILON + tolerance;
+        let unit = rounding::<T>(d) + tolerance;
         let written = |x| format!("{:?}", T::nearest(x));
         Self { input, written, matrix, top, norm, unit, allowed: unit, bound: None }
     }
 
-    pub fn judge(&self, answer: Result<Answer, Fault>) -> Result<(), Failure> {
+    /// Returns the vector of an answer that passes.
+    pub fn judge(&self, answer: Result<Answer, Fault>) -> Result<Vec<f64>, Failure> {
         let (fault, found) = match answer {
-            Ok(answer) => (self.fault(&answer), Some(answer)),
-            Err(fault) => (Some(fault), None),
+            Ok(answer) => match self.fault(&answer) {
+                None => return Ok(answer.vector),
+                Some(fault) => (fault, Some(answer)),
+            },
+            Err(fault) => (fault, None),
         };
-        fault.map_or(Ok(()), |fault| {
-            Err(Failure::new(fault, self.input.clone(), self.top.clone(), found, self.written))
-        })
+        Err(Failure::new(fault, self.input.clone(), self.top.clone(), found, self.written))
     }
 
     fn fault(&self, Answer { value, vector }: &Answer) -> Option<Fault> {
@@ -122,6 +124,11 @@ impl Problem {
         let err = distance(&vector, theta);
         (err > *bound).then_some(Fault::Statistical { err, bound: *bound })
     }
+}
+
+/// The error that rounding accounts for at order `d`, relative to the norm.
+pub(super) fn rounding<T: Precision>(d: usize) -> f64 {
+    STABILITY * d as f64 * T::EPSILON
 }
 
 fn in_precision<T: Precision>(matrix: &DMatrix<f64>) -> DMatrix<f64> {
