@@ -123,7 +123,7 @@ impl Lanczos {
 
     fn iterate(&mut self, operator: &mut Operator, goal: Goal) -> Result<f64, Error> {
         self.start();
-        let (mut steps, mut last_test) = (0, 0);
+        let (mut steps, mut last_test, mut end) = (0, 0, None);
         loop {
             let mut beta = self.extend(operator, steps)?;
             steps += 1;
@@ -137,7 +137,17 @@ impl Lanczos {
             // A test costs as much as several steps when the order is small or the basis is long.
             if exhausted || steps - last_test >= (256 / self.order).max(steps / 16) {
                 last_test = steps;
-                if let Some(value) = self.converged(goal, if exhausted { 0.0 } else { beta }) {
+                // The value settles long before the run may end, and until then need not be found again.
+                let must_go_on = |(sign, value)| self.rules_out(sign, value) == Some(false);
+                if self.thorough && !exhausted && end.is_some_and(must_go_on) {
+                    continue;
+                }
+                let (sign, estimate) = *end.insert(match goal {
+                    Goal::Top => (1.0, self.projected.largest(1.0)),
+                    Goal::Norm => self.projected.outer_end(),
+                });
+                if let Some(value) = self.converged(goal, sign, estimate, if exhausted { 0.0 } else { beta })
+                {
                     return finite(value / self.scale);
                 }
             }
@@ -181,20 +191,16 @@ impl Lanczos {
         if (alpha + beta).is_finite() { Ok(beta) } else { Err(Error::NotFinite) }
     }
 
-    /// The scaled answer, if the basis holds it. `beta` is 0 if the basis cannot grow.
-    fn converged(&mut self, goal: Goal, beta: f64) -> Option<f64> {
-        let (sign, estimate) = match goal {
-            Goal::Top => (1.0, self.projected.largest(1.0)),
-            Goal::Norm => self.projected.outer_end(),
-        };
+    /// The scaled answer, if the Ritz value `estimate` at the end `sign` gives it. `beta` is 0 if the basis cannot grow.
+    fn converged(&mut self, goal: Goal, sign: f64, estimate: f64, beta: f64) -> Option<f64> {
         let value = self.settled(sign, estimate, beta)?;
-        if beta > 0.0 && self.thorough && !self.rules_out(sign, value) {
+        if beta > 0.0 && self.thorough && !self.rules_out(sign, value)? {
             return None;
         }
         match goal {
             Goal::Top => Some(value),
             // The other end need not converge, if it cannot hide a larger eigenvalue.
-            Goal::Norm if beta == 0.0 || self.rules_out(-sign, value) => Some(value.abs()),
+            Goal::Norm if beta == 0.0 || self.rules_out(-sign, value) == Some(true) => Some(value.abs()),
             Goal::Norm if self.thorough => None,
             Goal::Norm => self.settled(-sign, self.projected.largest(-sign), beta).map(|far| far.max(value)),
         }
@@ -206,11 +212,12 @@ impl Lanczos {
         (beta * self.projected.vector().last()?.abs() <= self.tolerance()).then_some(value)
     }
 
-    /// Whether `sign` times the operator has no eigenvalue more than the margin above the scaled `value`.
-    fn rules_out(&self, sign: f64, value: f64) -> bool {
+    /// Whether `sign` times the operator has no eigenvalue more than the margin above the scaled
+    /// `value`. `None` if the basis already shows one.
+    fn rules_out(&self, sign: f64, value: f64) -> Option<bool> {
         let (order, least_norm) = (self.order as f64, value.abs().max(self.projected.norm_bound() / 3.0));
         let overlap = self.projected.overlap_bound(sign, value + MARGIN * order * least_norm);
-        overlap.is_some_and(|overlap| overlap * order.sqrt() <= MISS)
+        overlap.map(|overlap| overlap * order.sqrt() <= MISS)
     }
 }
 
