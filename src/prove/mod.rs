@@ -7,6 +7,7 @@ mod ledger;
 mod products;
 mod project;
 mod refute;
+mod relevance;
 mod roots;
 mod scalars;
 mod session;
@@ -63,7 +64,8 @@ impl Claim {
 /// Whether the domains and the facts plainly make a scalar term positive.
 pub(crate) fn is_positive(claim: &Claim, term: TermId) -> bool {
     let allowance = Allowance::quick(&|| false);
-    let attempt = Attempt { claim, statement: &claim.conclusion, earlier: &[], allowance: &allowance };
+    let attempt =
+        Attempt { claim, statement: &claim.conclusion, earlier: &[], steps: &[], allowance: &allowance };
     let goals =
         |theory: &mut Theory| Some(vec![Bound::new(theory.reader().scalar(term)?, proof::Sign::Positive)]);
     attempt.reach(goals, vec![term], &|premise| Event::of(premise).is_none(), &mut Vec::new()).is_some()
@@ -78,20 +80,41 @@ pub(crate) fn derive(
     allowance: &Allowance,
 ) -> Option<(Certificate, Proof)> {
     let statement = claim.statements().nth(earlier.len())?;
-    let attempt = Attempt { claim, statement, earlier, allowance };
-    match attempt.without(barred) {
-        Ok(found) => Some(found),
-        Err(used) => {
-            let mut fewer = used.into_iter().take(RETRIES).map(|event| [barred, &[event]].concat());
-            fewer.find_map(|barred| attempt.without(&barred).ok())
+    let is_usable = |&index: &usize| is_usable(claim, statement, earlier, barred, &Premise::Step(index));
+    let all: Vec<usize> = (0..earlier.len()).filter(is_usable).collect();
+    let from = |steps: &[usize]| {
+        let attempt = Attempt { claim, statement, earlier, steps, allowance };
+        match attempt.without(barred) {
+            Ok(found) => Some(found),
+            Err(used) => {
+                let mut fewer = used.into_iter().take(RETRIES).map(|event| [barred, &[event]].concat());
+                fewer.find_map(|barred| attempt.without(&barred).ok())
+            }
         }
-    }
+    };
+    relevance::likeliest(claim, statement, &all).and_then(|few| from(&few)).or_else(|| from(&all))
+}
+
+/// Whether a derivation of `statement` may use `premise`: it rests on nothing `barred`, and on no chance unless
+/// the statement has a probability to pay for that.
+fn is_usable(
+    claim: &Claim,
+    statement: &Statement,
+    earlier: &[Option<Proof>],
+    barred: &[Event],
+    premise: &Premise,
+) -> bool {
+    let events = [proof::events(claim, [premise], earlier), Event::of(premise).into_iter().collect()];
+    (statement.probability.is_some() || proof::events(claim, [premise], &[]).is_empty())
+        && !events.iter().flatten().any(|event| barred.contains(event))
 }
 
 struct Attempt<'a> {
     claim: &'a Claim,
     statement: &'a Statement,
     earlier: &'a [Option<Proof>],
+    /// The indices of the earlier steps that are offered.
+    steps: &'a [usize],
     allowance: &'a Allowance<'a>,
 }
 
@@ -99,11 +122,7 @@ impl Attempt<'_> {
     /// Fails with the events that it used, if it was their probability that it could not cover.
     fn without(&self, barred: &[Event]) -> Result<(Certificate, Proof), Vec<Event>> {
         let Self { claim, statement, earlier, .. } = *self;
-        let is_usable = |premise: &Premise| {
-            let events = [proof::events(claim, [premise], earlier), Event::of(premise).into_iter().collect()];
-            (statement.probability.is_some() || proof::events(claim, [premise], &[]).is_empty())
-                && !events.iter().flatten().any(|event| barred.contains(event))
-        };
+        let is_usable = |premise: &Premise| is_usable(claim, statement, earlier, barred, premise);
         let mut lines = Vec::new();
         let terms: Vec<TermId> = statement.relation.sides().collect();
         let shows =
@@ -134,7 +153,7 @@ impl Attempt<'_> {
         if goals.is_empty() {
             return Some(Vec::new());
         }
-        session.gather(&goals, terms, self.earlier.len(), is_usable);
+        session.gather(&goals, terms, self.steps, is_usable);
         // A goal that is a sum of known lines is settled before the costlier premises are taken up.
         session.saturate(Effort::Linear);
         if !goals.iter().all(|goal| session.requirement(goal, Effort::Guard).is_some()) {
@@ -154,12 +173,12 @@ impl Attempt<'_> {
 }
 
 impl Session<'_> {
-    /// Offers the claim's own premises, up to that many `steps`, and the facts about their terms and the goals'.
+    /// Offers the claim's domains, hypotheses, `steps` and cited claims, and the facts about their terms and the goals'.
     fn gather(
         &mut self,
         goals: &[Bound],
         mut terms: Vec<TermId>,
-        steps: usize,
+        steps: &[usize],
         is_usable: &dyn Fn(&Premise) -> bool,
     ) {
         let claim = self.theory.claim;
@@ -173,10 +192,7 @@ impl Session<'_> {
         }
         let givens =
             claim.hypotheses.iter().enumerate().map(|(index, relation)| (Premise::Given(index), relation));
-        let steps = claim.steps[..steps]
-            .iter()
-            .enumerate()
-            .map(|(index, step)| (Premise::Step(index), &step.relation));
+        let steps = steps.iter().map(|&index| (Premise::Step(index), &claim.steps[index].relation));
         for (premise, relation) in givens.chain(steps).filter(|(premise, _)| is_usable(premise)) {
             terms.extend(relation.sides());
             self.state(premise, &mut said);

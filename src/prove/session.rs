@@ -263,7 +263,7 @@ impl<'a> Session<'a> {
         let (lead, _) = goal
             .polynomial
             .leading()
-            .filter(|(lead, _)| lead.len() % 2 == 0 && goal.sign == Sign::Positive)?;
+            .filter(|(lead, _)| !lead.is_empty() && lead.len() % 2 == 0 && goal.sign == Sign::Positive)?;
         self.noticed.iter().find_map(|&atom| match &self.theory.algebra[atom] {
             Atom::Reciprocal(x) if x.unknowns().any(|atom| atom == lead[0]) && x.size() < 100 => {
                 Bound::new(x * x, Sign::Positive).implies(goal).then(|| x.clone())
