@@ -410,7 +410,7 @@ impl Arithmetic for Rigorous {
         into: &mut Spectrum,
     ) -> Result<(), Fault> {
         *into = Spectrum::of(*self, a)?;
-        values.iter_mut().enumerate().for_each(|(k, value)| *value = into.eigenvalue(*self, k));
+        values.clone_from_slice(&into.values);
         Ok(())
     }
 

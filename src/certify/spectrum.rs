@@ -15,7 +15,7 @@ use dashu_base::Abs;
 use dashu_float::round::mode::HalfEven;
 use dashu_float::{Context, FBig};
 
-use super::exact::{Definiteness, definiteness};
+use super::exact::{Definiteness, decide_rational, definiteness};
 use super::interval::{Dyadic, Enclosure, Rigorous, magnitude};
 use crate::decimal::Rational;
 use crate::eval::{Approximate, Arithmetic, Elementary, Fault, Spectral, jacobi};
@@ -23,6 +23,8 @@ use crate::kernel::SymmetricEigen;
 
 pub(crate) struct Spectrum {
     matrix: Vec<Enclosure>,
+    /// The eigenvalues of A, descending. A rational one may be exact.
+    pub(super) values: Vec<Enclosure>,
     /// L: single numbers, descending.
     centres: Vec<Enclosure>,
     /// Q: single numbers.
@@ -33,8 +35,8 @@ pub(crate) struct Spectrum {
 
 impl Default for Spectrum {
     fn default() -> Self {
-        let [matrix, centres, vectors] = Default::default();
-        Self { matrix, centres, vectors, skew: Enclosure::Unknown, radius: Enclosure::Unknown }
+        let [matrix, values, centres, vectors] = Default::default();
+        Self { matrix, values, centres, vectors, skew: Enclosure::Unknown, radius: Enclosure::Unknown }
     }
 }
 
@@ -65,11 +67,14 @@ impl Spectrum {
         let skew = math.length(&gram)?;
         let norms = math.add(&math.length(a)?, &math.length(&centres)?);
         let radius = math.add(&math.length(&residual)?, &math.multiply(&norms, &skew));
-        Ok(Self { matrix: a.to_vec(), centres, vectors, skew, radius })
+        // Weyl: the k-th eigenvalues of A and B differ by at most |A - B|.
+        let mut values: Vec<_> = centres.iter().map(|centre| math.widened(centre, &radius)).collect();
+        decide_rational(math, a, &mut values);
+        Ok(Self { matrix: a.to_vec(), values, centres, vectors, skew, radius })
     }
 
-    /// Weyl: the k-th eigenvalues of A and B differ by at most |A - B|.
-    pub(super) fn eigenvalue(&self, math: Rigorous, k: usize) -> Enclosure {
+    /// Encloses the k-th eigenvalues of both A and B.
+    fn eigenvalue(&self, math: Rigorous, k: usize) -> Enclosure {
         math.widened(&self.centres[k], &self.radius)
     }
 
@@ -81,9 +86,10 @@ impl Spectrum {
         }
         let gap = math.subtract(&self.centres[count - 1], &self.centres[count]);
         let separation = math.subtract(&gap, &self.radius);
+        let true_gap = math.subtract(&self.values[count - 1], &self.values[count]);
         match math.sign(&math.subtract(&separation, &self.radius)) {
             Some(Ordering::Greater) => math.divide(&self.radius, &separation),
-            _ if math.sign(&self.radius) == Some(Ordering::Equal) => Err(Fault::Undefined),
+            _ if math.sign(&true_gap) == Some(Ordering::Equal) => Err(Fault::Undefined),
             _ => Err(Fault::Undecided),
         }
     }
@@ -119,7 +125,10 @@ impl Spectrum {
             Spectral::Sqrt => math.divide(&self.radius, &image(&bottom)?)?,
             Spectral::Abs => self.radius.clone(),
             Spectral::Exp => math.multiply(&self.radius, &image(&top)?),
-            Spectral::Log => image(&bottom).and_then(|_| math.divide(&self.radius, &bottom))?,
+            Spectral::Log => {
+                image(&self.values[self.values.len() - 1]).and(image(&bottom))?;
+                math.divide(&self.radius, &bottom)?
+            }
         };
         let images = self.centres.iter().map(image).collect::<Result<Vec<_>, _>>()?;
         self.recompose(math, &images, &distance, out)

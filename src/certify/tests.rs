@@ -322,3 +322,28 @@ fn definiteness_is_exact_for_large_matrices_too() {
         assert_eq!(definiteness(&(0..N * N).map(entry).collect::<Vec<_>>()), expected, "{shift}");
     }
 }
+
+/// By Sylvester's law, X' D X has the signs of D if X is triangular with ones on its diagonal, in any order.
+#[test]
+fn inertia_counts_the_signs_of_any_congruent_diagonal() {
+    use rand::seq::SliceRandom;
+
+    use super::exact::{Inertia, inertia};
+    let rng = &mut crate::kernel::Stream::new(0, 0);
+    let mut small = || rand::RngExt::random_range(rng, -1..=1i64);
+    for case in 0..3000 {
+        let n = 1 + case % 6;
+        let d: Vec<i64> = (0..n).map(|_| small()).collect();
+        let mut x: Vec<Vec<i64>> =
+            (0..n).map(|j| (0..n).map(|i| if i < j { small() } else { (i == j).into() }).collect()).collect();
+        x.shuffle(&mut crate::kernel::Stream::new(1, case as u64));
+        let entry =
+            |index: usize| (0..n).map(|k| x[index % n][k] * d[k] * x[index / n][k]).sum::<i64>().into();
+        let [positive, zero, negative] = [1, 0, -1].map(|sign| d.iter().filter(|&&it| it == sign).count());
+        assert_eq!(
+            inertia((0..n * n).map(entry).collect()),
+            Inertia { positive, zero, negative },
+            "{d:?} {x:?}"
+        );
+    }
+}
