@@ -13,7 +13,7 @@
 //! | to | use |
 //! | --- | --- |
 //! | read claims | [`parse`], [`load`], [`Loader`] |
-//! | get a verdict, or a best constant | [`check`], [`sharpen`], and the evidence in [`findings`] |
+//! | get a verdict, or a best constant | [`check`], [`Checker`], [`sharpen`], and the evidence in [`findings`] |
 //! | check a stored report again | [`verify`] |
 //! | run claims as tests, or audit your own solver | [`testing`] |
 //! | estimate means and probabilities | [`trials`] |

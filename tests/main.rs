@@ -8,6 +8,7 @@ mod common;
 #[cfg(feature = "cli")]
 mod formats;
 mod fuzz;
+mod generated;
 #[cfg(feature = "cli")]
 mod inputs;
 mod kernels;
@@ -26,5 +27,6 @@ mod simulate;
 mod soundness;
 mod statistics;
 mod strategies;
+mod suspect;
 mod tails;
 mod verify;

@@ -1,9 +1,13 @@
 //! Steps, cited claims, and what the verdict on a proof rests on.
 
-use rayon::prelude::*;
-use spikecheck::{Options, Outcome, Verdict, derive};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
 
-use crate::common::{check, claim, data, named, verdict};
+use rayon::prelude::*;
+use spikecheck::{Checker, Monitor, Options, Outcome, Verdict, derive, parse, sharpen};
+
+use crate::common::{check, claim, data, named, report, verdict};
 
 fn of_reference(name: &str) -> Outcome {
     spikecheck::check(named(&data("reference-proofs.claims"), name), &Options::default()).unwrap()
@@ -109,4 +113,71 @@ fn a_rate_follows_from_a_bound_that_writes_its_roots_otherwise() {
     };
     assert!(follows("4", "4") && follows("5", "4.473"));
     assert!(!follows("4", "3.999") && !follows("5", "4.472"));
+}
+
+#[test]
+fn a_time_limit_does_not_weaken_the_prover() {
+    let options = Options { time: Some(Duration::from_nanos(1)), ..Options::default() };
+    let outcome = spikecheck::check(named(&data("reference-proofs.claims"), "remark_repaired"), &options);
+    assert_eq!(outcome.unwrap().findings.verdict, Verdict::Proved);
+}
+
+/// Claims that each cite the one before. The first is only tested.
+fn chain(length: usize) -> Vec<spikecheck::Claim> {
+    let link =
+        |k: usize| format!("claim c{k}; for k in 1..40; cite c{}; show sin(k) < 0.99995 + {k}e-9\n", k - 1);
+    parse(&format!(
+        "claim c0; for k in 1..40; show sin(k) < 0.99995\n{}",
+        (1..length).map(link).collect::<String>()
+    ))
+    .unwrap()
+}
+
+#[test]
+fn a_checker_tests_each_claim_of_a_chain_once() {
+    let looks = Arc::new(AtomicUsize::new(0));
+    let counter = looks.clone();
+    let monitor = Monitor::new(move |_| _ = counter.fetch_add(1, Ordering::Relaxed));
+    let (options, checker, claims) =
+        (Options { monitor, ..Options::default() }, Checker::default(), chain(12));
+    let check = |claim| (checker.check(claim, &options).unwrap(), looks.swap(0, Ordering::Relaxed));
+    let (mut outcomes, work): (Vec<_>, Vec<_>) = claims.iter().map(check).unzip();
+    assert!(work[1] > 0 && work[11] == work[1], "{work:?}");
+
+    let last = outcomes.pop().unwrap();
+    assert!(last.to_string().contains("10 claims cited indirectly"), "{last}");
+    assert_eq!(report(last), report(spikecheck::check(&claims[11], &options).unwrap()));
+}
+
+#[test]
+fn a_checker_keeps_apart_what_differs() {
+    let checker = Checker::default();
+    for (text, verdict) in [("show 1 < 2", Verdict::Proved), ("show 2 < 1", Verdict::Refuted)] {
+        assert_eq!(checker.check(&claim(text), &Options::default()).unwrap().findings.verdict, verdict);
+    }
+    let bound = "use sample; for d in {2}; for n in {400}; for nu in {2}; show p11 <= 1 with probability 0.9";
+    let claims =
+        parse(&format!("claim a; {bound}\nclaim b; {}", bound.replace("show", "cite a; show"))).unwrap();
+    let [alone, citing] = [0, 1].map(|index| checker.check(&claims[index], &Options::default()).unwrap());
+    // A cited claim gets only a share of alpha, so it is tested anew.
+    assert_ne!(report(alone)["claims"][0]["cells"], report(citing)["claims"][0]["cited"][0]["cells"]);
+}
+
+#[test]
+fn a_long_proof_finds_the_steps_that_it_needs() {
+    let step = |k: usize| format!("let y{k} = sin(y{}); step 0 <= y{k} <= x\n", k - 1);
+    let steps: String = (1..=40).map(step).collect();
+    let outcome = check(&format!("for x in [0, 1]; let y0 = x\n{steps}show y40 + y3 <= 2 * x"));
+    assert_eq!(outcome.findings.verdict, Verdict::Proved, "{outcome}");
+}
+
+#[test]
+fn a_panic_is_the_error_of_its_own_claim() {
+    let claims = parse("claim a; const C = 1; for x in [0, 1]; show x < C\nclaim b; show 1 < 2").unwrap();
+    let planted = Options { monitor: Monitor::new(|_| panic!("planted")), ..Options::default() };
+    let checker = Checker::default();
+    for error in [checker.check(&claims[0], &planted), sharpen(&claims[0], "C", &planted)] {
+        assert_eq!(error.unwrap_err().message(), "internal error: planted");
+    }
+    assert!(checker.check(&claims[1], &Options::default()).unwrap().passed);
 }

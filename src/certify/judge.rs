@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::exact::{Definiteness, definiteness};
 use super::interval::magnitude;
+use super::proof::Certificate;
 use super::spectrum::F64_BITS;
 use super::{Case, Enclosure, Rigorous};
-use crate::claim::{Claim, Comparator, Comparison, Domain, Family, Kind, Relation};
+use crate::claim::{Claim, Comparator, Domain, Family, Kind, Relation};
 use crate::decimal::{self, Rational};
 use crate::error::Result;
 use crate::eval::{Arithmetic, Fault, Lowering, Machine, Op, Shape, Slot, Test};
@@ -36,20 +37,39 @@ impl Judgement {
 
 /// A case that is certainly in the domains and meets the hypotheses, with every needed value defined.
 #[derive(Clone, Debug)]
-pub(crate) struct Admissible(Case);
+pub(crate) struct Admissible {
+    case: Case,
+    tie: Option<Box<Tie>>,
+}
 
 impl Admissible {
     pub fn case(&self) -> &Case {
-        &self.0
+        &self.case
     }
+
+    pub fn tie(&self) -> Option<&Tie> {
+        self.tie.as_deref()
+    }
+}
+
+/// A strict comparison whose sides could not be told apart, though no value on the way was extreme.
+#[derive(Clone, Debug)]
+pub(crate) struct Tie {
+    /// Its index in the relation.
+    pub comparison: usize,
+    /// How it is broken, if its sides are equal.
+    pub violation: Violation,
+    pub(super) sides: Box<[Enclosure; 2]>,
 }
 
 /// An admissible case at which the relation is certainly false.
 #[derive(Clone, Debug)]
 pub(crate) struct Counterexample {
-    case: Case,
-    violation: Violation,
-    sides: Box<[Enclosure; 2]>,
+    pub(super) case: Case,
+    pub(super) violation: Violation,
+    pub(super) sides: Box<[Enclosure; 2]>,
+    /// At a tie, the derivation that decides it.
+    pub(super) opposite: Option<Certificate>,
 }
 
 impl Counterexample {
@@ -58,11 +78,15 @@ impl Counterexample {
     }
 
     pub fn admissible(&self) -> Admissible {
-        Admissible(self.case.clone())
+        Admissible { case: self.case.clone(), tie: None }
     }
 
     pub fn violation(&self) -> &Violation {
         &self.violation
+    }
+
+    pub fn opposite(&self) -> Option<&Certificate> {
+        self.opposite.as_ref()
     }
 
     /// The ends of the enclosures that the violation's values are rounded from, unless they are extreme.
@@ -96,6 +120,8 @@ pub struct Side {
 const PRECISIONS: [usize; 6] = [64, 128, 256, 512, 1024, 2048];
 /// A precision is not tried if it takes more than about this many operations on intervals of 64 bits.
 const EFFORT: f64 = 2.5e7;
+/// A value beyond 2 to the plus or minus this can hide a difference at any precision, as in `1 - exp(-1e4) < 1`.
+const ORDINARY: isize = 256;
 
 /// Evaluates `relation` and all of `claim`'s hypotheses at `case`, at rising precision until they are decided.
 pub(crate) fn judge(claim: &Claim, relation: &Relation, case: &Case) -> Result<Judgement> {
@@ -113,9 +139,8 @@ pub(crate) fn judge_up_to(
         Ok(trial) => trial,
         Err(reason) => return Ok(Judgement::Inadmissible(reason)),
     };
-    let affordable = |&bits: &usize| bits <= most_bits && trial.effort(bits) <= EFFORT;
     let mut judgement = Judgement::Undecided;
-    for bits in PRECISIONS.into_iter().take_while(affordable) {
+    for bits in trial.precisions(most_bits) {
         match trial.at(Rigorous { bits })? {
             (decided, true) => return Ok(decided),
             // A counterexample stands even if its sides are not yet sharp enough to print.
@@ -131,8 +156,8 @@ pub(crate) fn judge_up_to(
 }
 
 /// A case, lowered.
-struct Trial<'a> {
-    lowering: Lowering<'a>,
+pub(super) struct Trial<'a> {
+    pub lowering: Lowering<'a>,
     case: &'a Case,
     relation: &'a Relation,
     /// The input of each continuous variable, and the value that it stands for.
@@ -144,7 +169,7 @@ struct Trial<'a> {
 
 impl<'a> Trial<'a> {
     /// Fails, with the reason, if exact arithmetic already shows the case to be inadmissible.
-    fn new(claim: &'a Claim, relation: &'a Relation, case: &'a Case) -> Result<Result<Self, String>> {
+    pub fn new(claim: &'a Claim, relation: &'a Relation, case: &'a Case) -> Result<Result<Self, String>> {
         let mut lowering = Lowering::new(claim);
         let outside = |index: usize| format!("`{}` is outside its domain", claim.variables[index].name);
         for &index in &claim.order {
@@ -178,11 +203,17 @@ impl<'a> Trial<'a> {
         Ok(Ok(Self { lowering, case, relation, variables, conditions, conclusions }))
     }
 
-    fn outputs(&self) -> impl Iterator<Item = Slot> {
+    pub fn outputs(&self) -> impl Iterator<Item = Slot> {
         let tests = self.conditions.iter().map(|(test, _)| test).chain(&self.conclusions);
         tests
             .flat_map(|test| [test.lower, test.upper])
+            .chain(self.conclusions.iter().flat_map(|test| test.sides))
             .chain(self.variables.iter().map(|&(_, _, value)| value))
+    }
+
+    /// Those up to `most_bits` that are within [`EFFORT`].
+    pub fn precisions(&self, most_bits: usize) -> impl Iterator<Item = usize> {
+        PRECISIONS.into_iter().take_while(move |&bits| bits <= most_bits && self.effort(bits) <= EFFORT)
     }
 
     /// In the unit of [`EFFORT`]. A product is cheap beside its entries, and so is a spectrum that `f64` proposes.
@@ -197,22 +228,28 @@ impl<'a> Trial<'a> {
         tape.operations(self.outputs()).map(effort).sum::<f64>() * bits as f64 / 64.0
     }
 
-    /// The judgement at one precision, and whether it is final.
-    fn at(&self, math: Rigorous) -> Result<(Judgement, bool)> {
+    pub fn run(&self, math: Rigorous) -> Result<Machine<Rigorous>> {
         let mut machine = Machine::new(math, &self.lowering.tape, self.outputs())?;
         for &(index, input, _) in &self.variables {
             let exact = self.case.entries[index].iter().map(|entry| math.number(entry));
             machine.input(input).iter_mut().zip(exact).for_each(|(input, entry)| *input = entry);
         }
         machine.run();
+        Ok(machine)
+    }
 
-        let holds = |test: &Test| {
-            Ok(holds(math, machine.scalar(test.lower)?, machine.scalar(test.upper)?, test.strict))
-        };
+    /// Whether the case is certainly in the domains and meets the hypotheses.
+    pub fn meets_conditions(&self, math: Rigorous, machine: &Machine<Rigorous>) -> bool {
+        self.variables.iter().all(|&(_, _, value)| machine.value(value).is_ok())
+            && self.conditions.iter().all(|(test, _)| passes(math, machine, test) == Ok(Some(true)))
+    }
+
+    /// The judgement at one precision, and whether it is final.
+    fn at(&self, math: Rigorous) -> Result<(Judgement, bool)> {
+        let machine = self.run(math)?;
+        let holds = |test: &Test| passes(math, &machine, test);
         let faults: Vec<Fault> = self.outputs().filter_map(|slot| machine.value(slot).err()).collect();
-        if let Some((_, reason)) =
-            self.conditions.iter().find(|(test, _)| holds(test) == Ok::<_, Fault>(Some(false)))
-        {
+        if let Some((_, reason)) = self.conditions.iter().find(|(test, _)| holds(test) == Ok(Some(false))) {
             return Ok((Judgement::Inadmissible(reason.clone()), true));
         }
         if faults.contains(&Fault::Undefined) {
@@ -221,7 +258,7 @@ impl<'a> Trial<'a> {
                 true,
             ));
         }
-        if !faults.is_empty() || self.conditions.iter().any(|(test, _)| holds(test) != Ok(Some(true))) {
+        if !faults.is_empty() || !self.meets_conditions(math, &machine) {
             return Ok((Judgement::Undecided, false));
         }
         let is_settled = |test: &Test| {
@@ -231,18 +268,22 @@ impl<'a> Trial<'a> {
         let case = self.case.clone();
         Ok(match self.conclusions.iter().position(|test| holds(test) == Ok(Some(false))) {
             Some(index) => {
-                let (violation, sides, legible) = self.describe(
-                    &machine,
-                    math,
-                    &self.relation.comparisons[index],
-                    &self.conclusions[index],
-                );
-                (Judgement::Refutes(Counterexample { case, violation, sides }), legible)
+                let (violation, sides, legible) = self.describe(&machine, math, index);
+                (Judgement::Refutes(Counterexample { case, violation, sides, opposite: None }), legible)
             }
             None if self.conclusions.iter().all(|test| holds(test) == Ok(Some(true))) => {
-                (Judgement::Holds(Admissible(case)), true)
+                (Judgement::Holds(Admissible { case, tie: None }), true)
             }
-            None if self.conclusions.iter().all(is_settled) => (Judgement::TooClose(Admissible(case)), false),
+            None if self.conclusions.iter().all(is_settled) => {
+                let tied = self.conclusions.iter().position(|test| test.strict && holds(test) == Ok(None));
+                let tie = tied.filter(|_| machine.numbers().iter().all(|x| is_ordinary(math, x))).map(
+                    |comparison| {
+                        let (violation, sides, _) = self.describe(&machine, math, comparison);
+                        Box::new(Tie { comparison, violation, sides })
+                    },
+                );
+                (Judgement::TooClose(Admissible { case, tie }), false)
+            }
             None => (Judgement::Undecided, false),
         })
     }
@@ -252,9 +293,9 @@ impl<'a> Trial<'a> {
         &self,
         machine: &Machine<Rigorous>,
         math: Rigorous,
-        comparison: &Comparison,
-        test: &Test,
+        index: usize,
     ) -> (Violation, Box<[Enclosure; 2]>, bool) {
+        let (comparison, test) = (&self.relation.comparisons[index], &self.conclusions[index]);
         let graph = &self.lowering.claim.graph;
         let [left, right] = &comparison.texts;
         let scalars =
@@ -278,6 +319,17 @@ impl<'a> Trial<'a> {
             [0, 1].map(|side| Side { text: texts[side].clone(), value: values[side].clone() });
         (Violation { left, claimed: claimed.symbol().to_owned(), right, bits: math.bits }, sides, legible)
     }
+}
+
+fn passes(math: Rigorous, machine: &Machine<Rigorous>, test: &Test) -> Result<Option<bool>, Fault> {
+    Ok(holds(math, machine.scalar(test.lower)?, machine.scalar(test.upper)?, test.strict))
+}
+
+/// Whether `x` may be 0, or is within 2 to the plus or minus [`ORDINARY`].
+fn is_ordinary(math: Rigorous, x: &Enclosure) -> bool {
+    math.bounds(&math.abs(x)).is_some_and(|(low, high)| {
+        magnitude(&high) <= ORDINARY && (low.significand().is_zero() || magnitude(&low) >= -ORDINARY)
+    })
 }
 
 /// Whether `lower <= upper`, or `lower < upper` if `strict`, when the enclosures tell.
@@ -336,8 +388,9 @@ fn is_member(lowering: &Lowering, index: usize, entries: &[Rational]) -> bool {
 fn side_by_side(sides: [&Enclosure; 2]) -> ([String; 2], bool) {
     let ends = sides.map(Enclosure::ends);
     let middles = [0, 1].map(|side| ends[side].as_ref().map(|[low, high]| (low + high) / Rational::from(2)));
+    let overlap = matches!(&ends, [Some(a), Some(b)] if a[0] <= b[1] && b[0] <= a[1]);
     let difference =
-        middles[0].as_ref().zip(middles[1].as_ref()).map(|(a, b)| (a - b).abs()).filter(|gap| !gap.is_zero());
+        middles[0].as_ref().zip(middles[1].as_ref()).map(|(a, b)| (a - b).abs()).filter(|_| !overlap);
     let mut legible = true;
     let values = [0, 1].map(|side| match (&ends[side], &middles[side], sides[side]) {
         (Some([low, high]), Some(middle), _) => {

@@ -8,11 +8,13 @@ pub(crate) mod confidence;
 mod exact;
 mod interval;
 mod judge;
+mod opposite;
 mod product;
 pub(crate) mod proof;
 mod spectrum;
 #[cfg(test)]
 mod tests;
+mod undefined;
 
 pub(crate) use case::Case;
 pub use case::Witness;
@@ -20,3 +22,5 @@ pub(crate) use exact::{Definiteness, ENCLOSED_ORDER, definiteness};
 pub(crate) use interval::{Enclosure, Rigorous};
 pub(crate) use judge::{Admissible, Counterexample, Judgement, judge, judge_up_to};
 pub use judge::{Side, Violation};
+pub(crate) use opposite::{judge_with, opposite_claim};
+pub(crate) use undefined::undefined_term;

@@ -1,7 +1,6 @@
-//! The statements of a claim and of those that it cites: which are derived, and the tests of the others.
+//! The statements of one claim: which are derived, and the tests of the others.
 
-use std::collections::HashMap;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use super::{Derivation, Step, test};
 use crate::certify::proof::{Certificate, Event, Premise, Proof};
@@ -20,63 +19,41 @@ const MOST_SHARES: f64 = 8.0;
 /// The effort of a first look for a counterexample.
 const GLANCE: f64 = 0.02;
 
-/// `claim` and all that it cites, each after those that it cites itself.
-pub(super) fn with_cited(claim: &Claim) -> Vec<&Claim> {
-    let (mut found, mut pending) = (HashMap::new(), vec![claim]);
-    while let Some(claim) = pending.pop() {
-        if found.insert(claim.span.start, claim).is_none() {
-            pending.extend(claim.cited.iter().map(|cited| &**cited));
-        }
-    }
-    let mut claims: Vec<&Claim> = found.into_values().collect();
-    claims.sort_by_key(|claim| claim.span.start);
-    claims
-}
-
-/// Checks each statement of each of `claims`, which share the budget and the error rate of `options`.
-pub(super) fn check_all(claims: &[&Claim], options: &Options) -> Result<Vec<Vec<Step>>> {
-    let statements = || claims.iter().flat_map(|claim| claim.statements());
-    let statistical = statements().filter(|statement| statement.probability.is_some()).count();
-    let options = &Options { alpha: options.alpha / statistical.max(1) as f64, ..options.clone() };
-    let clock = Clock { options, start: Instant::now() };
-
+/// Checks each statement of `claim`. They share the budget of `options`, and each has its error rate.
+/// `unproved` are the cited claims that are not proved.
+pub(super) fn check_statements(claim: &Claim, unproved: Vec<Event>, options: &Options) -> Result<Vec<Step>> {
     // Every derivation comes first, so that the tests know among how many to share the budget.
-    let mut is_proved = HashMap::new();
-    let mut derived = Vec::new();
-    for claim in claims {
-        let derivations = derive_all(claim, &is_proved, &clock)?;
-        is_proved.insert(claim.name(), has_case(derivations.last().and_then(Option::as_ref)));
-        derived.push(derivations);
-    }
-    let mut shares_left: f64 = derived.iter().flat_map(|derivations| shares(derivations)).sum();
+    let start = Instant::now();
+    let derivations =
+        derive_all(claim, unproved, &Options { time: None, witnesses: Vec::new(), ..options.clone() })?;
+    // The tests get what is left of the time, and at least half of it.
+    let time = options.time.map(|time| time.saturating_sub(start.elapsed()).max(time / 2));
+    let start = Instant::now();
+
+    let shares: Vec<f64> = shares(&derivations).collect();
+    let mut shares_left: f64 = shares.iter().sum();
     let divisor = shares_left.clamp(1.0, MOST_SHARES);
-    let mut checked: Vec<Vec<Step>> = Vec::new();
-    for (&claim, derivations) in claims.iter().zip(derived) {
-        let is_main = checked.len() + 1 == claims.len();
-        let shares: Vec<f64> = shares(&derivations).collect();
-        let mut steps: Vec<Step> = Vec::new();
-        for ((statement, mut proof), share) in claim.statements().zip(derivations).zip(shares) {
-            let has_case = has_case(proof.as_ref());
-            let witnesses = if is_main { options.witnesses.clone() } else { Vec::new() };
-            let effort = options.effort * share.max(FOLLOWING) / divisor;
-            let options = Options { witnesses, effort, ..clock.part(share / shares_left.max(FOLLOWING)) };
-            shares_left -= share;
-            // A case that the user brought is owed an answer, even if the conclusion is proved.
-            let is_asked = !options.witnesses.is_empty() && steps.len() == claim.steps.len();
-            let mut findings = match has_case && !is_asked {
-                true => Findings::new(Verdict::Proved),
-                false => test(claim, statement, &options)?,
-            };
-            match (findings.verdict, &mut proof) {
-                (Verdict::Refuted, Some(proof)) => proof.case = None,
-                _ if has_case => findings.verdict = Verdict::Proved,
-                _ => {}
-            }
-            steps.push(Step { line: statement.line, text: statement.text.clone(), findings, proof });
+    let mut steps: Vec<Step> = Vec::new();
+    for ((statement, mut proof), share) in claim.statements().zip(derivations).zip(shares) {
+        let has_case = has_case(proof.as_ref());
+        let effort = options.effort * share.max(FOLLOWING) / divisor;
+        let part = share / shares_left.max(FOLLOWING);
+        let time = time.map(|time| time.saturating_sub(start.elapsed()).mul_f64(part));
+        shares_left -= share;
+        // A case that the user brought is owed an answer, even if the conclusion is proved.
+        let is_asked = !options.witnesses.is_empty() && steps.len() == claim.steps.len();
+        let mut findings = match has_case && !is_asked {
+            true => Findings::new(Verdict::Proved),
+            false => test(claim, statement, &Options { effort, time, ..options.clone() })?,
+        };
+        match (findings.verdict, &mut proof) {
+            (Verdict::Refuted, Some(proof)) => proof.case = None,
+            _ if has_case => (findings.verdict, findings.suspicion) = (Verdict::Proved, None),
+            _ => {}
         }
-        checked.push(steps);
+        steps.push(Step { line: statement.line, text: statement.text.clone(), findings, proof });
     }
-    Ok(checked)
+    Ok(steps)
 }
 
 /// Each statement's share of the budget for tests.
@@ -92,35 +69,11 @@ fn has_case(derivation: Option<&Derivation>) -> bool {
     derivation.is_some_and(|derivation| derivation.case.is_some())
 }
 
-/// What is left of the time that a claim may take.
-struct Clock<'a> {
-    options: &'a Options,
-    start: Instant,
-}
-
-impl Clock<'_> {
-    /// Options with that `part` of the time that is left.
-    fn part(&self, part: f64) -> Options {
-        let share = |time: Duration| time.saturating_sub(self.start.elapsed()).mul_f64(part);
-        Options { time: self.options.time.map(share), witnesses: Vec::new(), ..self.options.clone() }
-    }
-
-    /// Derivations may take half of the time.
-    fn is_half_over(&self) -> bool {
-        self.options.monitor.is_stopped()
-            || self.options.time.is_some_and(|time| self.start.elapsed() > time / 2)
-    }
-}
-
 /// A derivation of each statement of `claim`, where one is found. It gets a case just if it is a proof.
-fn derive_all(
-    claim: &Claim,
-    is_proved: &HashMap<&str, bool>,
-    clock: &Clock,
-) -> Result<Vec<Option<Derivation>>> {
-    let is_cut_short = &|| clock.is_half_over();
-    let unproved = claim.cited.iter().filter(|cited| !is_proved[cited.name()]);
-    let mut unproved: Vec<Event> = unproved.map(|cited| Event::Cite(cited.name.clone())).collect();
+///
+/// All of this counts work, so that no time limit changes what is proved.
+fn derive_all(claim: &Claim, mut unproved: Vec<Event>, options: &Options) -> Result<Vec<Option<Derivation>>> {
+    let is_cut_short = &|| options.monitor.is_stopped();
     let (mut proofs, mut derivations) = (Vec::new(), Vec::new());
     let mut cases = Cases::Unsought;
     for statement in claim.statements() {
@@ -132,14 +85,14 @@ fn derive_all(
         let may_glance = claim.has_argument() && claim.setting != Some(Setting::Sample);
         let quick = || prove::derive(claim, &proofs, &[], &Allowance::quick(is_cut_short));
         let mut found = may_glance.then(quick).flatten();
-        if found.is_none() && !(may_glance && is_plainly_false(claim, statement, clock.options)?) {
+        if found.is_none() && !(may_glance && is_plainly_false(claim, statement, options)?) {
             found = prove::derive(claim, &proofs, &[], &allowance);
         }
         if found.as_ref().is_some_and(|found| !is_firm(found)) && statement.probability.is_none() {
             found = prove::derive(claim, &proofs, &unproved, &allowance).or(found);
         }
         let is_firm = found.as_ref().is_some_and(is_firm) && is_informative(claim, statement);
-        let case = if is_firm { cases.admissible(claim, statement, &clock.part(0.25))? } else { None };
+        let case = if is_firm { cases.admissible(claim, statement, options)? } else { None };
         let case = case.map(|case| case.case().to_witness(claim)).transpose()?;
         unproved.extend(case.is_none().then_some(Event::Step(proofs.len())));
         let (certificate, proof) = found.unzip();
@@ -154,7 +107,7 @@ fn derive_all(
 }
 
 fn is_plainly_false(claim: &Claim, statement: &Statement, options: &Options) -> Result<bool> {
-    let glance = Options { effort: GLANCE, time: None, witnesses: Vec::new(), ..options.clone() };
+    let glance = Options { effort: GLANCE, ..options.clone() };
     Ok(test(claim, statement, &glance)?.verdict == Verdict::Refuted)
 }
 

@@ -1,33 +1,33 @@
 //! A claim in, an outcome out.
 
 mod argument;
+mod checker;
 mod outcome;
 mod verify;
 
+pub use checker::Checker;
 pub use outcome::*;
 pub use verify::*;
 
 pub use crate::certify::proof::{Certificate, facts};
 
-use crate::claim::{Claim, Setting, Statement, Verdict};
+use checker::{all_cited, without_panic};
+
+use crate::certify::{Case, Judgement, Witness, judge, judge_with, opposite_claim};
+use crate::claim::{Claim, Relation, Setting, Statement, Verdict};
 use crate::error::Result;
-use crate::findings::Findings;
+use crate::findings::{Findings, Refutation};
 use crate::options::Options;
 use crate::{prove, search, trials};
 
 /// Checks a claim, with its steps and the claims that it cites. What cannot be proved is tested.
 ///
+/// For many claims that cite one another, a [`Checker`] is faster.
+///
 /// # Errors
-/// If a case shows a mistake in the claim, such as an index out of range.
+/// If a case shows a mistake in the claim, such as an index out of range, or if an engine panics.
 pub fn check(claim: &Claim, options: &Options) -> Result<Outcome> {
-    let claims = argument::with_cited(claim);
-    let mut checked = argument::check_all(&claims, options)?;
-    let mut steps = checked.pop().expect("the claim itself comes last");
-    let Step { findings, proof, .. } = steps.pop().expect("a claim has a conclusion");
-    let passed = passes(claim, findings.verdict, steps.iter().map(|step| step.findings.verdict));
-    let follows = follows(claim, proof.is_some());
-    let cited = claims.iter().zip(checked).map(|(cited, statements)| Cited::new(cited, statements)).collect();
-    Ok(Outcome { steps, follows, proof, cited, ..Outcome::new(claim, findings, passed) })
+    Checker::default().check(claim, options)
 }
 
 /// Whether a claim passes, with these verdicts on its conclusion and its steps.
@@ -47,7 +47,7 @@ fn follows(claim: &Claim, is_derived: bool) -> Option<bool> {
 /// # Errors
 /// As [`check`].
 pub fn test_conclusion(claim: &Claim, options: &Options) -> Result<Findings> {
-    test(claim, &claim.conclusion, options)
+    without_panic(claim, || test(claim, &claim.conclusion, options))
 }
 
 /// Only derives: each step of a claim and then its conclusion, from all that comes before it.
@@ -77,22 +77,38 @@ pub fn sharpen(claim: &Claim, constant: &str, options: &Options) -> Result<Outco
             .help(format!("declare it with `const {constant} = ...`"))
             .suggest(constant, claim.constant_names())
     })?;
-    let findings = if claim.setting == Some(Setting::Sample) {
-        trials::sharpen(claim, index, options)?
-    } else {
-        search::sharpen(claim, index, options)?
-    };
+    let findings = without_panic(claim, || match claim.setting {
+        Some(Setting::Sample) => trials::sharpen(claim, index, options),
+        _ => search::sharpen(claim, index, options),
+    })?;
     let passed = findings.sharp.is_some();
-    let mut cited: Vec<Cited> =
-        argument::with_cited(claim).into_iter().map(|it| Cited::new(it, Vec::new())).collect();
-    cited.pop();
+    let cited = all_cited(claim).into_iter().map(|cited| Cited::new(claim, cited, Vec::new())).collect();
     Ok(Outcome { cited, ..Outcome::new(claim, findings, passed) })
 }
 
 fn test(claim: &Claim, statement: &Statement, options: &Options) -> Result<Findings> {
     if claim.setting == Some(Setting::Sample) {
-        trials::test(claim, statement, options)
-    } else {
-        search::test(claim, &statement.relation, options)
+        return trials::test(claim, statement, options);
+    }
+    let findings = search::test(claim, &statement.relation, options)?;
+    let suspect = findings.suspicion.as_ref().and_then(|suspicion| suspicion.case.as_ref());
+    Ok(match suspect.map(|case| derive_opposite(claim, &statement.relation, case)).transpose()?.flatten() {
+        refutation @ Some(_) => {
+            Findings { verdict: Verdict::Refuted, refutation, suspicion: None, ..findings }
+        }
+        None => findings,
+    })
+}
+
+/// A refutation at `witness`, if `relation` has a tie there that the prover can decide.
+fn derive_opposite(claim: &Claim, relation: &Relation, witness: &Witness) -> Result<Option<Refutation>> {
+    let case = Case::from_witness(claim, witness)?;
+    let opposite =
+        judge(claim, relation, &case)?.unrefuted().and_then(|it| opposite_claim(claim, relation, &it));
+    let derived = opposite.and_then(|it| prove::derive(&it, &[], &[], &prove::Allowance::quick(&|| false)));
+    let Some((certificate, _)) = derived else { return Ok(None) };
+    match judge_with(claim, relation, &case, Some(&certificate))? {
+        Judgement::Refutes(found) => Refutation::new(claim, &found).map(Some),
+        _ => Ok(None),
     }
 }

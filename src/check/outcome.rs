@@ -206,16 +206,20 @@ pub struct Cited {
     /// The lines of its proof.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub steps: Vec<Step>,
+    /// It is cited by the claim itself, and not only through another.
+    #[serde(skip)]
+    pub(crate) is_direct: bool,
 }
 
 impl Cited {
-    pub(super) fn new(claim: &Claim, mut statements: Vec<Step>) -> Self {
+    pub(super) fn new(citing: &Claim, claim: &Claim, mut statements: Vec<Step>) -> Self {
         Self {
             name: claim.name.clone(),
             source: claim.text().to_owned(),
             constants: Constants::of(claim),
             conclusion: statements.pop(),
             steps: statements,
+            is_direct: citing.cited.iter().any(|direct| direct.name == claim.name),
         }
     }
 }

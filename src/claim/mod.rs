@@ -97,7 +97,6 @@ impl Claim {
     }
 
     /// The same claim with numbers in place of some scalar variables. Those keep their domains, and are not read.
-    #[allow(dead_code)]
     pub(crate) fn substituted(&self, values: &[(TermId, Rational)]) -> Claim {
         let mut claim = self.clone();
         let images = claim.graph.substitute(values);

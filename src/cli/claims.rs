@@ -7,7 +7,7 @@ use super::args::{Check, CheckFormat, Format, Inputs, Shared, Sharpen};
 use super::output::json;
 use super::session::Session;
 use super::witnesses::Witnesses;
-use crate::check::{Outcome, Report, Unchecked};
+use crate::check::{Checker, Outcome, Report, Unchecked};
 use crate::claim::{Claim, Verdict, plain_name};
 use crate::error::{Error, Result};
 use crate::load::{CATALOGUE_FOLDER, Loader};
@@ -21,8 +21,9 @@ pub fn check(arguments: &Check) -> Result<Exit> {
     let (claims, mut files) = load(&arguments.inputs)?;
     files.extend(Witnesses::files(&arguments.witness));
     let witnesses = Witnesses::read(&arguments.witness, &claims)?;
+    let checker = Checker::default();
     let task = |claim: &Claim, options: &Options| {
-        crate::check(claim, &Options { witnesses: witnesses.fitting(claim), ..options.clone() })
+        checker.check(claim, &Options { witnesses: witnesses.fitting(claim), ..options.clone() })
     };
     let repeat = |claim: &Claim, outcome: &Outcome| repeat(arguments, claim, outcome, claims.len());
     run(&claims, &files, &arguments.shared, arguments.format, task, repeat)
@@ -140,7 +141,7 @@ fn run(
 /// A command that gives a refutation again.
 fn repeat(arguments: &Check, claim: &Claim, outcome: &Outcome, claim_count: usize) -> Option<String> {
     let Check { inputs, shared, witness, .. } = arguments;
-    if outcome.passed && outcome.findings.verdict != Verdict::Refuted
+    if outcome.passed && !outcome.findings.verdict.is_adverse()
         || outcome.findings.verdict == Verdict::Vacuous
     {
         return None;

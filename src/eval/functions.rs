@@ -75,7 +75,7 @@ impl Lowering<'_> {
                 let count = self.position(arguments[1], shape.rows, span)? + 1;
                 let spectrum = self.tape.spectrum(a);
                 if count == shape.rows {
-                    self.tape.identity(count)
+                    self.tape.identity_like(a)
                 } else {
                     self.tape.push(Op::Projector(spectrum, count), shape)
                 }
@@ -117,11 +117,12 @@ impl Lowering<'_> {
     fn line(&mut self, id: TermId) -> Result<Slot> {
         let vector = self.argument(id)?;
         Ok(match *self.tape.op(vector) {
-            Op::Zip(Zip::Multiply, sign, line)
-                if matches!(self.tape.op(sign), Op::Sign(_) | Op::Orientation(_)) =>
-            {
-                line
-            }
+            Op::Zip(Zip::Multiply, sign, line) => match self.tape.op(sign) {
+                Op::Orientation(_) => line,
+                // The sign of `align(u, v)` is all that reads v.
+                Op::Sign(_) => self.tape.provided(line, sign),
+                _ => vector,
+            },
             _ => vector,
         })
     }

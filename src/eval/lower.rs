@@ -203,6 +203,14 @@ impl<'a> Lowering<'a> {
         Ok(slot)
     }
 
+    /// The innermost term of `relation` that was lowered to something which needs `slot`.
+    pub fn term_that_needs(&self, relation: &Relation, slot: Slot) -> Option<TermId> {
+        let needs = |id: &TermId| {
+            self.slots[id.index()].is_some_and(|own| own >= slot && self.tape.needed([own])[slot.0])
+        };
+        self.claim.graph.reachable(relation.sides(), |_| false).into_iter().find(needs)
+    }
+
     fn operation(&mut self, id: TermId) -> Result<Slot> {
         let graph = &self.claim.graph;
         let span = graph.span(id);
@@ -292,7 +300,7 @@ impl<'a> Lowering<'a> {
     }
 
     fn matrix_power(&mut self, a: Slot, exponent: Slot, span: Option<Span>) -> Result<Slot> {
-        let size = self.require_square(a, span)?;
+        self.require_square(a, span)?;
         let Some(exponent) = self.tape.exact(exponent).and_then(decimal::to_integer) else {
             let logarithm = self.spectral(Spectral::Log, a, span)?;
             let scaled = self.tape.multiply(exponent, logarithm);
@@ -307,7 +315,7 @@ impl<'a> Lowering<'a> {
             square = self.tape.product(square, square);
             bits >>= 1;
         }
-        Ok(power.unwrap_or_else(|| self.tape.identity(size)))
+        Ok(power.unwrap_or_else(|| self.tape.identity_like(a)))
     }
 
     fn entry(&mut self, array: TermId, indices: &[TermId], span: Option<Span>) -> Result<Slot> {

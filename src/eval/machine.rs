@@ -162,6 +162,11 @@ impl<A: Arithmetic> Machine<A> {
         self.value(slot).map(|entries| &entries[0])
     }
 
+    /// Every entry of every value on the way to the outputs.
+    pub fn numbers(&self) -> &[A::Number] {
+        &self.values
+    }
+
     pub(super) fn spectrum(&self, slot: Slot) -> &A::Spectrum {
         &self.spectra[self.spectrum_indices[slot.0]].0
     }

@@ -14,6 +14,9 @@ mod lower;
 mod machine;
 mod probe;
 mod tape;
+#[cfg(test)]
+mod tests;
+mod undefined;
 mod wide;
 
 pub(crate) use adjoint::Adjoint;
@@ -25,4 +28,5 @@ pub(crate) use lower::{Lowering, Test};
 pub(crate) use machine::Machine;
 pub(crate) use probe::{constant_value, probe};
 pub(crate) use tape::{Elementary, Op, Pattern, Shape, Slot, Spectral, Tape, Zip};
+pub(crate) use undefined::{Cause, UndefinedPart};
 pub(crate) use wide::Wide;

@@ -364,6 +364,21 @@ impl Tape {
         self.diagonal_matrix(ones)
     }
 
+    /// `value`, but undefined wherever `needed` is. A result that is simplified must still need its operands.
+    pub fn provided(&mut self, value: Slot, needed: Slot) -> Slot {
+        let shape @ Shape { rows, columns } = self.shape(value);
+        let column = self.pick(Pattern::Repeat, needed, Shape::new(rows, 1));
+        let both = self.push(Op::Join(vec![value, column]), Shape::new(rows, columns + 1));
+        self.pick(Pattern::Block(0, 0), both, shape)
+    }
+
+    /// The identity of the order of `a`, where `a` is defined.
+    pub fn identity_like(&mut self, a: Slot) -> Slot {
+        let ones = self.filled(1, Shape::new(self.shape(a).rows, 1));
+        let ones = self.provided(ones, a);
+        self.diagonal_matrix(ones)
+    }
+
     /// a b'
     pub fn outer(&mut self, a: Slot, b: Slot) -> Slot {
         let transposed = self.transpose(b);

@@ -9,6 +9,7 @@ use serde::Serialize;
 pub use sampling::*;
 pub use sharp::{Best, Sharp, SharpAtSize};
 
+use crate::certify::proof::Certificate;
 use crate::certify::{Case, Counterexample, Violation, Witness};
 use crate::claim::{Claim, Verdict};
 use crate::error::Result;
@@ -98,6 +99,9 @@ pub struct Refutation {
     pub witness: Witness,
     /// The comparison that is false there.
     pub violation: Violation,
+    /// If its sides are equal and intervals cannot show that, a derivation of the opposite comparison there.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub opposite: Option<Certificate>,
     /// The witness as lines of Python that use numpy.
     #[serde(skip)]
     pub numpy: Vec<String>,
@@ -107,7 +111,8 @@ impl Refutation {
     pub(crate) fn new(claim: &Claim, counterexample: &Counterexample) -> Result<Self> {
         let witness = counterexample.case().to_witness(claim)?;
         let numpy = numpy::assignments(claim, &witness);
-        Ok(Self { witness, violation: counterexample.violation().clone(), numpy })
+        let (violation, opposite) = (counterexample.violation().clone(), counterexample.opposite().cloned());
+        Ok(Self { witness, violation, opposite, numpy })
     }
 }
 

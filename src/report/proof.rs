@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Page;
-use super::page::printable;
+use super::page::{counted, printable};
 use super::text::write_findings;
 use crate::check::{Cited, Derivation, Outcome, Step};
 use crate::claim::Verdict;
@@ -14,9 +14,21 @@ const WIDTH: usize = 100;
 /// Writes the steps and what follows from them, under the evidence for the conclusion.
 pub(super) fn write(page: &mut Page, outcome: &Outcome) {
     let is_welcome = |step: &Step| step.findings.verdict.meets(Verdict::Held);
-    for (cited, conclusion) in outcome.cited.iter().filter_map(|it| Some((it, it.conclusion.as_ref()?))) {
+    let cited = outcome.cited.iter().filter_map(|it| Some((it, it.conclusion.as_ref()?)));
+    let (shown, others): (Vec<_>, Vec<_>) = cited.partition(|(it, step)| it.is_direct || !is_welcome(step));
+    for (cited, conclusion) in shown {
         let verdict = page.verdict(conclusion.findings.verdict, is_welcome(conclusion));
         page.line(format_args!("{verdict} cited {}: {}", cited.name, printable(&conclusion.text)));
+    }
+    for verdict in Verdict::ALL {
+        let count = others.iter().filter(|(_, step)| step.findings.verdict == verdict).count();
+        if count > 0 {
+            page.line(format_args!(
+                "{} {} cited indirectly",
+                page.verdict(verdict, true),
+                counted(count as u64, "claim")
+            ));
+        }
     }
     for (step, number) in outcome.steps.iter().zip(1..) {
         let verdict = page.verdict(step.findings.verdict, is_welcome(step));
@@ -63,15 +75,16 @@ pub(super) fn summary(outcome: &Outcome) -> Option<String> {
     })
 }
 
-/// Why a derivation is no proof: the statements at its root that were refuted, or only tested.
+/// Why a derivation is no proof: the statements at its root that are refuted, suspect or only tested.
 fn standing(outcome: &Outcome, derivation: &Derivation) -> String {
-    let (mut refuted, mut tested) = (Sources::default(), Sources::default());
+    let [mut refuted, mut suspect, mut tested] = <[Sources; 3]>::default();
     let (mut seen, mut pending) = (BTreeSet::new(), vec![derivation]);
     while let Some(derivation) = pending.pop() {
         for &number in derivation.steps.iter().filter(|&&number| seen.insert(number)) {
             match &outcome.steps[number - 1] {
                 Step { proof: Some(earlier), .. } => pending.push(earlier),
                 step if step.findings.verdict == Verdict::Refuted => drop(refuted.steps.insert(number)),
+                step if step.findings.verdict == Verdict::Suspect => drop(suspect.steps.insert(number)),
                 _ => drop(tested.steps.insert(number)),
             }
         }
@@ -81,6 +94,7 @@ fn standing(outcome: &Outcome, derivation: &Derivation) -> String {
             match conclusion.as_ref().map(|step| step.findings.verdict) {
                 Some(Verdict::Proved) => {}
                 Some(Verdict::Refuted) => drop(refuted.cites.insert(name)),
+                Some(Verdict::Suspect) => drop(suspect.cites.insert(name)),
                 _ => drop(tested.cites.insert(name)),
             }
         }
@@ -91,6 +105,7 @@ fn standing(outcome: &Outcome, derivation: &Derivation) -> String {
     };
     let clauses = [
         clause(&refuted, ["is refuted", "are refuted"]),
+        clause(&suspect, ["is suspect", "are suspect"]),
         clause(&tested, ["was only tested", "were only tested"]),
     ];
     match clauses.into_iter().flatten().collect::<Vec<_>>().join(", and ") {

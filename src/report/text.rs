@@ -95,8 +95,19 @@ pub(super) fn write_findings(page: &mut Page, findings: &Findings) {
     }
 }
 
+impl Refutation {
+    pub(super) fn how_checked(&self) -> String {
+        match self.opposite {
+            Some(_) => {
+                "at which the opposite is derived, with a certificate checked in exact arithmetic".to_owned()
+            }
+            None => format!("checked in {}-bit intervals", self.violation.bits),
+        }
+    }
+}
+
 fn write_refutation(page: &mut Page, refutation: &Refutation) {
-    page.line(format_args!("counterexample, checked in {}-bit intervals:", refutation.violation.bits));
+    page.line(format_args!("counterexample, {}:", refutation.how_checked()));
     page.indented(|page| {
         refutation.numpy.iter().for_each(|line| page.line(line));
         write_sides(page, refutation);
@@ -108,6 +119,9 @@ fn write_sides(page: &mut Page, Refutation { violation, .. }: &Refutation) {
     let sides = [&violation.left, &violation.right].into_iter().filter(|side| side.text != side.value);
     let mut rows: Vec<_> =
         sides.map(|side| vec![format!("# {}", side.text), format!("= {}", side.value)]).collect();
+    if rows.is_empty() {
+        rows.push(vec![format!("# {}", violation.left.value)]);
+    }
     if rows.len() < 2 || violation.left.value == violation.right.value {
         rows.iter_mut()
             .take(1)

@@ -5,7 +5,7 @@ use super::chart::Position;
 use super::landscape::{Hug, Landscape, Reading};
 use super::{Problem, Tally};
 use crate::error::Result;
-use crate::eval::{Real, Wide};
+use crate::eval::{Cause, Real, Wide};
 
 /// When a run ends.
 #[derive(Clone, Copy, Debug)]
@@ -73,11 +73,24 @@ pub(super) fn descend(
     effort: Effort,
     wide: bool,
 ) -> Result<(Option<Find>, Tally)> {
-    if wide {
+    let run = if wide {
         Descent::<Wide>::run(problem, start, effort)
     } else {
-        Descent::<f64>::run(problem, start, effort)
-    }
+        descend_in_f64(problem, start, effort)
+    };
+    run.map(|Trail { best, tally, .. }| (best, tally))
+}
+
+/// All that a run met.
+pub(super) struct Trail {
+    pub best: Option<Find>,
+    pub tally: Tally,
+    /// See [`Landscape::undefined_at`].
+    pub undefined_at: Option<(Cause, Position)>,
+}
+
+pub(super) fn descend_in_f64(problem: &Problem, start: Position, effort: Effort) -> Result<Trail> {
+    Descent::<f64>::run(problem, start, effort)
 }
 
 /// Moves from `start` into the hypotheses, and reads the [`Landscape::trend`] there. Also returns the work.
@@ -109,12 +122,13 @@ impl<'a, T: Real> Descent<'a, T> {
         ))
     }
 
-    fn run(problem: &'a Problem, start: Position, effort: Effort) -> Result<(Option<Find>, Tally)> {
+    fn run(problem: &'a Problem, start: Position, effort: Effort) -> Result<Trail> {
         let (mut descent, mut bfgs) = Self::new(problem, start, effort)?;
         if !descent.landscape.has_walls() || descent.enter(&mut bfgs) {
             descent.climb(&mut bfgs);
         }
-        Ok((descent.best, descent.landscape.tally))
+        let Landscape { tally, undefined_at, .. } = descent.landscape;
+        Ok(Trail { best: descent.best, tally, undefined_at })
     }
 
     /// Evaluates `function` with the free coordinates at `x`, and gives the gradient by those.

@@ -7,7 +7,7 @@ use super::inquiry::Inquiry;
 use super::screen::{Look, Screen};
 use crate::certify::{Case, Judgement, judge};
 use crate::error::Result;
-use crate::eval::{Assignment, assignments};
+use crate::eval::{Assignment, Cause, assignments};
 
 /// More cases than this are sampled.
 const CASES: usize = 200_000;
@@ -28,7 +28,10 @@ impl Inquiry<'_> {
             let results: Vec<_> =
                 chunk.par_iter().map(|assignment| problem.examine(assignment, judge_all)).collect();
             for (assignment, result) in chunk.iter().zip(results) {
-                let (seen, judgement, work) = result?;
+                let Examined { seen, cause, judgement, work } = result?;
+                if let Some(cause) = cause {
+                    self.leads.keep_undefined(cause, assignment, || Some(case_at(assignment)));
+                }
                 self.record.tally.work += work;
                 let look = match (seen, judgement.map(|judgement| self.take(judgement))) {
                     (_, None)
@@ -50,15 +53,29 @@ impl Inquiry<'_> {
     }
 }
 
+/// What one case shows.
+struct Examined {
+    seen: Look,
+    /// Why the relation seems undefined.
+    cause: Option<Cause>,
+    /// What intervals say, unless the screen saw a plain pass.
+    judgement: Option<Judgement>,
+    work: f64,
+}
+
 impl Problem<'_> {
-    /// What a screen sees, what intervals say unless that was a plain pass, and the work that it took.
-    fn examine(&self, assignment: &Assignment, always_judge: bool) -> Result<(Look, Option<Judgement>, f64)> {
+    fn examine(&self, assignment: &Assignment, always_judge: bool) -> Result<Examined> {
         let mut screen = Screen::new(self, assignment)?;
-        let look = screen.look(std::iter::empty());
-        if matches!(look, Look::Holds(..)) && !always_judge {
-            return Ok((look, None, screen.setup + screen.cost));
+        let seen = screen.look(std::iter::empty());
+        if matches!(seen, Look::Holds(..)) && !always_judge {
+            return Ok(Examined { seen, cause: None, judgement: None, work: screen.setup + screen.cost });
         }
-        let case = Case { assignment: assignment.clone(), entries: vec![Vec::new(); assignment.len()] };
-        Ok((look, Some(judge(self.claim, self.relation, &case)?), screen.setup + screen.judging() / 4.0))
+        let cause = (seen == Look::Undefined).then(|| screen.cause()).flatten();
+        let judgement = Some(judge(self.claim, self.relation, &case_at(assignment))?);
+        Ok(Examined { seen, cause, judgement, work: screen.setup + screen.judging() / 4.0 })
     }
+}
+
+fn case_at(assignment: &Assignment) -> Case {
+    Case { assignment: assignment.clone(), entries: vec![Vec::new(); assignment.len()] }
 }

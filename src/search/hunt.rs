@@ -10,13 +10,13 @@ use rand::seq::{IndexedRandom, IteratorRandom};
 use rayon::prelude::*;
 
 use super::chart::Position;
-use super::descent::{Effort, Find, descend};
+use super::descent::{Effort, Find, Trail, descend, descend_in_f64};
 use super::direct::{DIRECT_COORDINATES, Values};
 use super::landscape::Hug;
 use super::starts::{normal, random_start, random_yardstick, weighted};
 use super::{Problem, Tally, WORK};
 use crate::error::Result;
-use crate::eval::{Assignment, Choices, Lowering, assign, assignments};
+use crate::eval::{Assignment, Cause, Choices, Lowering, assign, assignments};
 use crate::kernel::Stream;
 
 /// The best finds kept for each stratum.
@@ -47,6 +47,8 @@ pub(super) struct Hunt<'a> {
     has_long_range: bool,
     /// Only cases with fewer numbers than this are tried.
     pub smaller_than: usize,
+    /// Where the runs of the last round found the relation undefined.
+    pub undefined: Vec<(Cause, Position)>,
     runs: u64,
     wide_work: f64,
 }
@@ -56,6 +58,7 @@ pub(super) struct Hunt<'a> {
 struct Run {
     stratum: Vec<i64>,
     find: Option<Find>,
+    undefined_at: Option<(Cause, Position)>,
     tally: Tally,
     wide_work: f64,
     size: usize,
@@ -71,6 +74,7 @@ impl<'a> Hunt<'a> {
             largest: 0,
             has_long_range,
             smaller_than: usize::MAX,
+            undefined: Vec::new(),
             runs: 0,
             wide_work: 0.0,
         }
@@ -113,7 +117,9 @@ impl<'a> Hunt<'a> {
             .collect::<Result<_>>()?;
         self.runs += count;
         let (mut finds, mut total) = (Vec::new(), Tally::default());
-        for Run { stratum, find, tally, wide_work, size } in runs {
+        self.undefined.clear();
+        for Run { stratum, find, undefined_at, tally, wide_work, size } in runs {
+            self.undefined.extend(undefined_at);
             total += tally;
             self.largest = self.largest.max(size);
             self.wide_work += wide_work;
@@ -168,7 +174,7 @@ impl<'a> Hunt<'a> {
             enough: self.problem.enough(),
             ..Effort::new(work, barrier)
         };
-        let (mut find, mut tally) = descend(self.problem, start, effort, false)?;
+        let Trail { best: mut find, mut tally, undefined_at } = descend_in_f64(self.problem, start, effort)?;
         let mut wide_work = 0.0;
         let affordable = self.wide_work < WIDE_SHARE * self.work && rng.random_bool(0.2);
         if let Some(narrow) =
@@ -195,7 +201,7 @@ impl<'a> Hunt<'a> {
             });
             tally += more;
         }
-        Ok(Run { stratum, find, tally, wide_work, size })
+        Ok(Run { stratum, find, undefined_at, tally, wide_work, size })
     }
 
     fn start(&self, rng: &mut Stream) -> Result<Option<Position>> {

@@ -3,6 +3,7 @@
 use super::descent::Find;
 use super::record::Record;
 use super::screen::Look;
+use super::suspicion::Leads;
 use super::{Problem, WORK};
 use crate::certify::{Admissible, Counterexample, Judgement};
 
@@ -21,6 +22,7 @@ pub(super) struct Inquiry<'a> {
     pub smallest: Vec<Counterexample>,
     /// Runs that ended in a violation, certified or not.
     pub violations: Vec<Find>,
+    pub leads: Leads,
     pub doubt_work: f64,
 }
 
@@ -35,6 +37,7 @@ impl<'a> Inquiry<'a> {
             plausible: false,
             smallest,
             violations,
+            leads: Leads::default(),
             doubt_work: 0.0,
         }
     }
@@ -68,6 +71,9 @@ impl<'a> Inquiry<'a> {
                 Look::Fails(0.0)
             }
             Judgement::Holds(case) | Judgement::TooClose(case) => {
+                if case.tie().is_some() {
+                    self.leads.keep_tie(self.problem.claim, case.case());
+                }
                 self.admissible.get_or_insert(case);
                 Look::Holds([0.0; 2], 0.0)
             }

@@ -3,9 +3,10 @@
 use super::chart::Position;
 use super::gauge::{Excess, Gauge};
 use super::root::edge;
+use super::suspicion::apparent_cause;
 use super::{Problem, Tally, Tuning};
 use crate::error::Result;
-use crate::eval::{Adjoint, Fault, Float, Machine, Real, Slot};
+use crate::eval::{Adjoint, Cause, Fault, Float, Machine, Real, Slot};
 
 /// A score counts only for what it exceeds this many estimated rounding errors by.
 const CAUTION: f64 = 3.0;
@@ -42,6 +43,8 @@ pub(super) struct Landscape<T: Real> {
     pub position: Position,
     pub tally: Tally,
     pub hug: Hug,
+    /// The first point inside the walls at which the relation was undefined, for the greatest cause.
+    pub undefined_at: Option<(Cause, Position)>,
     machine: Machine<Float<T>>,
     adjoint: Adjoint<T>,
     tuning: Option<Tuning>,
@@ -76,6 +79,7 @@ impl<T: Real> Landscape<T> {
             position,
             tally,
             hug: Hug::default(),
+            undefined_at: None,
             machine,
             adjoint,
             tuning,
@@ -145,12 +149,23 @@ impl<T: Real> Landscape<T> {
             gradient.fill(0.0);
             self.add_gradient(1.0, gradient);
         } else if !defined {
+            self.note_undefined();
             return self.undefined();
         } else {
             // The next evaluation is of this case again.
             self.tally.cases -= 1;
         }
         total
+    }
+
+    fn note_undefined(&mut self) {
+        let known = self.undefined_at.as_ref().map(|&(cause, _)| cause);
+        if self.tuning.is_none() && known != Some(Cause::Negative) {
+            let cause = apparent_cause(&self.machine, &self.position.chart.tape);
+            if cause > known {
+                self.undefined_at = cause.map(|cause| (cause, self.position.clone()));
+            }
+        }
     }
 
     fn undefined(&mut self) -> f64 {
@@ -174,6 +189,9 @@ impl<T: Real> Landscape<T> {
                 penalty += PULL * offset * offset - barrier * log_slack;
                 self.seed(&excess, (2.0 * PULL * offset - barrier) / excess.value);
             }
+        }
+        if defined == Err(Fault::Undefined) {
+            self.note_undefined();
         }
         gradient.fill(0.0);
         let reading = defined.and_then(|()| match self.tuning {

@@ -55,6 +55,11 @@ impl Inquiry<'_> {
         let mut look = screen.look(lattice.entries(&point));
         let work = screen.cost + 80.0 * point.len() as f64;
         self.record.tally.work += work;
+        if look == Look::Undefined
+            && let Some(cause) = screen.cause()
+        {
+            self.leads.keep_undefined(cause, &lattice.assignment, || Some(lattice.case(&point)));
+        }
         if matches!(look, Look::Fails(_)) {
             let mut attempts = 0..(WORK / 200.0 / work) as usize;
             shrink(&mut point, |simpler| {

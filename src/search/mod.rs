@@ -8,7 +8,7 @@
 //! | coordinates with a structure built in | `starts`, `direct`, `chart` |
 //! | a function to descend, and its rounding error | `gauge`, `landscape`, `root` |
 //! | one run, and many | `bfgs`, `descent`, `hunt` |
-//! | from runs to findings | `refute`, `inquiry`, `record`, `sharpen`, `polish`, `closed_form` |
+//! | from runs to findings | `refute`, `suspicion`, `inquiry`, `record`, `sharpen`, `polish`, `closed_form` |
 //! | a witness for people | `tidy`, `simplify`, `shorten` |
 
 mod bfgs;
@@ -31,6 +31,7 @@ mod sharpen;
 mod shorten;
 mod simplify;
 mod starts;
+mod suspicion;
 mod tidy;
 
 pub(crate) use refute::{admissible, test};

@@ -10,6 +10,7 @@ use super::{Problem, WORK};
 use crate::certify::{Admissible, Case, Counterexample, Judgement, Violation, judge};
 use crate::claim::{Claim, Relation, Verdict};
 use crate::error::Result;
+use crate::eval::Cause;
 use crate::findings::{Findings, Refutation};
 use crate::options::Options;
 
@@ -22,7 +23,11 @@ pub(crate) fn test(claim: &Claim, relation: &Relation, options: &Options) -> Res
     let mut inquiry = Inquiry::new(&problem, false);
     let mut brought = Vec::new();
     for witness in &options.witnesses {
-        let judgement = judge(claim, relation, &Case::from_witness(claim, witness)?)?;
+        let case = Case::from_witness(claim, witness)?;
+        let judgement = judge(claim, relation, &case)?;
+        if matches!(judgement, Judgement::Inadmissible(_)) {
+            inquiry.leads.keep_undefined(Cause::Negative, &case.assignment, || Some(case.clone()));
+        }
         brought.push(judgement.remark());
         if let Judgement::Refutes(found) = judgement {
             let refutation = Some(Refutation::new(claim, &found)?);
@@ -81,6 +86,10 @@ impl Inquiry<'_> {
             }
             let (mut finds, tally) = hunt.round()?;
             self.record.tally += tally;
+            for (cause, position) in &hunt.undefined {
+                let case = || position.case(self.problem.claim, false);
+                self.leads.keep_undefined(*cause, &position.chart.assignment, case);
+            }
             finds.sort_by(|a, b| a.size().cmp(&b.size()).then(b.reading.merit.total_cmp(&a.reading.merit)));
             for find in finds {
                 if self.weigh(&find)? {
@@ -137,10 +146,17 @@ impl Inquiry<'_> {
     }
 
     fn findings(mut self) -> Result<Findings> {
+        let is_tested = self.admissible.is_some() || self.plausible;
+        let mut suspicion = if self.is_refuted() { None } else { self.lasting_tie()? };
+        if suspicion.is_none() && is_tested && !self.is_refuted() {
+            suspicion = self.undefined_region()?;
+        }
         let (problem, least_size) = (self.problem, self.least_size());
         let mut search = self.record.finish();
+        if let Some(suspicion) = suspicion {
+            return Ok(Findings { search: Some(search), ..suspicion.into() });
+        }
         if self.smallest.is_empty() {
-            let is_tested = self.admissible.is_some() || self.plausible;
             if !is_tested {
                 // Whatever met the hypotheses did so only by rounding.
                 (search.met, search.closest) = (0, None);

@@ -3,10 +3,11 @@
 use super::Problem;
 use super::chart::Position;
 use super::gauge::{Gauge, Yardstick};
+use super::suspicion::apparent_cause;
 use crate::certify::{Case, Judgement, judge_up_to};
 use crate::decimal;
 use crate::error::Result;
-use crate::eval::{Assignment, Fault, Float, Lowering, Machine, Shape, Slot};
+use crate::eval::{Assignment, Cause, Fault, Float, Lowering, Machine, Shape, Slot, Tape};
 
 /// Sides this close, relative to their terms, may be equal or in either order.
 const ROUNDING: f64 = 1e-11;
@@ -33,6 +34,7 @@ impl Look {
 
 /// The claim at one assignment. It does not check that a matrix is definite.
 pub(super) struct Screen {
+    tape: Tape,
     machine: Machine<Float<f64>>,
     /// Each continuous variable, its input and its shape.
     pub inputs: Vec<(usize, Slot, Shape)>,
@@ -71,7 +73,7 @@ impl Screen {
             || conditions.iter().chain(&conclusions).flat_map(Gauge::slots).chain(values.iter().copied());
         let machine = Machine::new(Float::default(), tape, outputs())?;
         let (cost, setup) = (tape.cost(outputs()).0, super::setup_work(tape));
-        Ok(Self { machine, inputs, conditions, conclusions, values, cost, setup })
+        Ok(Self { tape: lowering.tape, machine, inputs, conditions, conclusions, values, cost, setup })
     }
 
     /// The work of judging one case.
@@ -92,6 +94,14 @@ impl Screen {
     pub fn look_at(&mut self, case: &Case) -> Look {
         let variables: Vec<usize> = self.inputs.iter().map(|&(variable, ..)| variable).collect();
         self.look(variables.into_iter().flat_map(|variable| &case.entries[variable]).map(decimal::to_f64))
+    }
+
+    /// After a look that was [`Look::Undefined`]: why, if only the relation was.
+    pub fn cause(&self) -> Option<Cause> {
+        let mut others = self.conditions.iter().flat_map(Gauge::slots).chain(self.values.iter().copied());
+        others
+            .all(|slot| self.machine.value(slot).is_ok())
+            .then(|| apparent_cause(&self.machine, &self.tape))?
     }
 
     fn read(&self) -> Result<Look, Fault> {

@@ -2,10 +2,11 @@
 
 use std::path::Path;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use libtest_mimic::{Arguments, Failed, Trial};
 
-use crate::{Claim, Options, check, load};
+use crate::{Checker, Claim, Options, load};
 
 /// Runs each claim of a file or a folder as a test called `file::claim`, under `cargo test` or `cargo nextest`.
 ///
@@ -23,7 +24,9 @@ pub fn test_claims(path: impl AsRef<Path>, options: &Options) -> ExitCode {
     let arguments = Arguments::from_args();
     match load(path) {
         Ok(claims) => {
-            let tests = claims.into_iter().map(|claim| test(claim, options.clone())).collect();
+            let checker = Arc::new(Checker::default());
+            let tests =
+                claims.into_iter().map(|claim| test(claim, checker.clone(), options.clone())).collect();
             libtest_mimic::run(&arguments, tests).exit_code()
         }
         Err(error) => {
@@ -33,12 +36,12 @@ pub fn test_claims(path: impl AsRef<Path>, options: &Options) -> ExitCode {
     }
 }
 
-fn test(claim: Claim, options: Options) -> Trial {
+fn test(claim: Claim, checker: Arc<Checker>, options: Options) -> Trial {
     let file = Path::new(&claim.source.name).file_stem().unwrap_or_default().to_string_lossy();
     // nextest reads one name from each line.
     let name = format!("{file}::{}", claim.name).replace(char::is_control, " ");
     Trial::test(name, move || {
-        let outcome = check(&claim, &options)?;
+        let outcome = checker.check(&claim, &options)?;
         if outcome.passed {
             return Ok(());
         }

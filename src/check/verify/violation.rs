@@ -5,7 +5,8 @@
 use dashu_base::Abs;
 
 use super::field::Field;
-use crate::certify::{Case, Counterexample, Judgement, Violation, judge};
+use crate::certify::proof::Certificate;
+use crate::certify::{Case, Counterexample, Judgement, Violation, judge_with};
 use crate::claim::{Claim, Relation};
 use crate::decimal::{self, Rational};
 use crate::error::{Error, Result};
@@ -18,12 +19,17 @@ const DIGITS_OF_GAP: i64 = 3;
 /// The least and the greatest value that a side can have.
 type Ends = [Rational; 2];
 
-/// Checks the `witness` and the `violation` of `stored`.
+/// Checks the `witness`, the `violation` and any `opposite` of `stored`.
 pub(super) fn verify(claim: &Claim, relation: &Relation, stored: &Field) -> Result<()> {
     let (witness, violation) = (stored.get("witness"), stored.get("violation"));
     let case = Case::from_witness(claim, &witness.read()?)?;
-    let first = refutation(claim, relation, &case)?;
+    let written = stored.get("opposite");
+    let opposite: Option<Certificate> = written.is_present().then(|| written.read()).transpose()?;
+    let first = refutation(claim, relation, &case, opposite.as_ref())?;
     witness.accept();
+    if first.opposite().is_some_and(|certificate| written.holds(certificate)) {
+        written.accept();
+    }
 
     // Several comparisons of a chain may be false, and the report may show any of them.
     let sides = [violation.get("left"), violation.get("right")];
@@ -32,7 +38,7 @@ pub(super) fn verify(claim: &Claim, relation: &Relation, stored: &Field) -> Resu
         |found: &Counterexample| labels.iter().zip(labels_of(found)).all(|(it, text)| it.holds(text));
     let links =
         relation.comparisons.iter().map(|it| Relation { comparisons: vec![it.clone()], ..relation.clone() });
-    let others = links.filter_map(|link| refutation(claim, &link, &case).ok());
+    let others = links.filter_map(|link| refutation(claim, &link, &case, None).ok());
     let found = [first.clone()].into_iter().chain(others).find(is_shown).unwrap_or(first);
     labels.iter().zip(labels_of(&found)).try_for_each(|(label, text)| label.expect(text))?;
 
@@ -47,8 +53,13 @@ pub(super) fn verify(claim: &Claim, relation: &Relation, stored: &Field) -> Resu
     Ok(())
 }
 
-fn refutation(claim: &Claim, relation: &Relation, case: &Case) -> Result<Counterexample> {
-    let reason = match judge(claim, relation, case)? {
+fn refutation(
+    claim: &Claim,
+    relation: &Relation,
+    case: &Case,
+    opposite: Option<&Certificate>,
+) -> Result<Counterexample> {
+    let reason = match judge_with(claim, relation, case, opposite)? {
         Judgement::Refutes(found) => return Ok(found),
         other => other.remark(),
     };

@@ -15,8 +15,8 @@ use crate::report::text::write_findings;
 pub(super) fn of(findings: &Findings, is_conclusion: bool) -> String {
     let mut html = String::new();
     if let Some(refutation) = &findings.refutation {
-        let bits = refutation.violation.bits;
-        html += &format!("<h3>Counterexample <small>checked in {bits}-bit intervals</small></h3>\n");
+        let checked = refutation.how_checked();
+        html += &format!("<h3>Counterexample <small>{checked}</small></h3>\n");
         html += &witness(refutation);
     }
     html.extend(findings.worst.iter().map(|worst| folded("The worst violation found", &witness(worst))));
@@ -35,7 +35,7 @@ pub(super) fn of(findings: &Findings, is_conclusion: bool) -> String {
     html
 }
 
-fn witness(Refutation { witness, violation, numpy }: &Refutation) -> String {
+fn witness(Refutation { witness, violation, numpy, .. }: &Refutation) -> String {
     let variable = |(name, value)| format!("<div><var>{}</var> = {}</div>", escape(name), array(value));
     let variables: String = witness.0.iter().map(variable).collect();
     let [left, right] = [&violation.left, &violation.right].map(|side| {

@@ -1,0 +1,129 @@
+//! Checks claims with those that they cite, each once.
+
+use std::collections::{BTreeMap, HashMap};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Duration;
+
+use super::argument::check_statements;
+use super::{Cited, Outcome, Step, follows, passes};
+use crate::certify::proof::Event;
+use crate::claim::{Claim, Setting, Verdict};
+use crate::error::{Result, Source};
+use crate::options::Options;
+
+/// A cited claim's share of alpha is rounded down to a power of this, so that few results serve all who cite it.
+const ALPHA_BASE: usize = 16;
+
+/// Checks many claims, and remembers their results, so that a claim which others cite is checked once.
+///
+/// Each outcome is the one that [`check`](super::check) gives.
+#[derive(Default)]
+pub struct Checker {
+    checked: Mutex<HashMap<Key, Checked>>,
+}
+
+/// All that the results of a claim depend on.
+#[derive(PartialEq, Eq, Hash)]
+struct Key {
+    /// The address of its source, and its place there.
+    claim: [usize; 2],
+    seed: u64,
+    effort: u64,
+    time: Option<Duration>,
+    /// Only trials have an error rate.
+    alpha: Option<u64>,
+}
+
+struct Checked {
+    statements: Vec<Step>,
+    /// Keeps the address in the key from being used again.
+    _source: Arc<Source>,
+}
+
+impl Checker {
+    /// Checks a claim, with its steps and the claims that it cites. What cannot be proved is tested.
+    ///
+    /// # Errors
+    /// As [`check`](super::check).
+    pub fn check(&self, claim: &Claim, options: &Options) -> Result<Outcome> {
+        without_panic(claim, || self.outcome(claim, options))
+    }
+
+    fn outcome(&self, claim: &Claim, options: &Options) -> Result<Outcome> {
+        let all_cited = all_cited(claim);
+        let statements = all_cited.iter().chain([&claim]).flat_map(|claim| claim.statements());
+        let shares = statements.filter(|statement| statement.probability.is_some()).count().max(1);
+        let rounded = ALPHA_BASE.pow((shares - 1).checked_ilog(ALPHA_BASE).map_or(0, |power| power + 1));
+        let for_cited =
+            Options { alpha: options.alpha / rounded as f64, witnesses: Vec::new(), ..options.clone() };
+
+        let (mut cited, mut is_proved) = (Vec::new(), HashMap::new());
+        for each in all_cited {
+            let statements = self.statements(each, &is_proved, &for_cited)?;
+            is_proved.insert(
+                each.name(),
+                statements.last().is_some_and(|it| it.findings.verdict == Verdict::Proved),
+            );
+            cited.push(Cited::new(claim, each, statements));
+        }
+        let own = Options { alpha: options.alpha / shares as f64, ..options.clone() };
+        let mut steps = self.statements(claim, &is_proved, &own)?;
+        let Step { findings, proof, .. } = steps.pop().expect("a claim has a conclusion");
+        let passed = passes(claim, findings.verdict, steps.iter().map(|step| step.findings.verdict));
+        let follows = follows(claim, proof.is_some());
+        Ok(Outcome { steps, follows, proof, cited, ..Outcome::new(claim, findings, passed) })
+    }
+
+    /// The results of the steps and the conclusion of `claim`.
+    fn statements(
+        &self,
+        claim: &Claim,
+        is_proved: &HashMap<&str, bool>,
+        options: &Options,
+    ) -> Result<Vec<Step>> {
+        let Options { seed, alpha, effort, time, ref witnesses, ref monitor } = *options;
+        let key = Key {
+            claim: [Arc::as_ptr(&claim.source).addr(), claim.span.start],
+            seed,
+            effort: effort.to_bits(),
+            time,
+            alpha: (claim.setting == Some(Setting::Sample)).then_some(alpha.to_bits()),
+        };
+        if let Some(known) = self.checked().get(&key).filter(|_| witnesses.is_empty()) {
+            return Ok(known.statements.clone());
+        }
+        let unproved = claim.cited.iter().filter(|cited| !is_proved[cited.name()]);
+        let statements =
+            check_statements(claim, unproved.map(|it| Event::Cite(it.name.clone())).collect(), options)?;
+        if witnesses.is_empty() && !monitor.is_stopped() {
+            self.checked()
+                .insert(key, Checked { statements: statements.clone(), _source: claim.source.clone() });
+        }
+        Ok(statements)
+    }
+
+    fn checked(&self) -> MutexGuard<'_, HashMap<Key, Checked>> {
+        self.checked.lock().expect("no engine runs under the lock")
+    }
+}
+
+/// All that `claim` cites, directly or not, each after those that it cites itself.
+pub(super) fn all_cited(claim: &Claim) -> Vec<&Claim> {
+    let (mut found, mut pending) = (BTreeMap::new(), Vec::from_iter(&claim.cited));
+    while let Some(claim) = pending.pop() {
+        if found.insert(claim.span.start, &**claim).is_none() {
+            pending.extend(&claim.cited);
+        }
+    }
+    found.into_values().collect()
+}
+
+/// Makes a panic in `task` an error of `claim`, so that a run loses no other result.
+pub(super) fn without_panic<T>(claim: &Claim, task: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(task)).unwrap_or_else(|panic| {
+        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+        let error = claim.error(None, format!("internal error: {}", message.unwrap_or("a panic")));
+        Err(error.help("this is a bug in spikecheck, and says nothing of the claim"))
+    })
+}
