@@ -265,15 +265,17 @@ fn what_is_undefined_has_no_enclosure() {
         "asin(1.001)",
         "angle([0, 0], [1, 0])",
         "eigvec(eye(2), 1)",
+        "eigvec(eye(3) + outer(ones(3), ones(3)), 2)",
         "proj(diag([2, 1, 1]), 2)",
         "inv([[1, 2], [2, 4]])",
         "logm(diag([1, 0]))",
+        "logm([[1, 1], [1, 1]])",
         "sqrtm([[1, 1], [1, 1 - 1e-40]])",
     ];
     for text in undefined {
         assert_eq!(evaluate(Rigorous { bits: 64 }, 2, text, &[]).unwrap_err(), Fault::Undefined, "{text}");
     }
-    for text in ["tan(pi / 2)", "1 / (sqrt(2)^2 - 2)", "eigvec(eye(3) + outer(ones(3), ones(3)), 2)"] {
+    for text in ["tan(pi / 2)", "1 / (sqrt(2)^2 - 2)", "eigvec(pi * eye(3) + outer(ones(3), ones(3)), 2)"] {
         assert_eq!(evaluate(Rigorous { bits: 256 }, 2, text, &[]).unwrap_err(), Fault::Undecided, "{text}");
     }
 }
