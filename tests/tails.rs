@@ -65,13 +65,13 @@ fn a_search_of_ranges_finds_a_narrow_weak_spot() {
 #[test]
 fn trials_that_are_too_close_to_call_give_neither_verdict() {
     let options = Options { effort: 0.02, ..Options::default() };
-    for relation in ["<=", ">"] {
+    for (relation, verdict) in [("<=", Verdict::Held), (">", Verdict::Suspect)] {
         let tied = claim(&format!(
             "{CELL}; show err^2 {relation} 2 - 2 * dot(theta_hat, theta) with probability 0.5"
         ));
         let findings = spikecheck::test_conclusion(&tied, &options).unwrap();
         let cell = &findings.sampling.unwrap().cells[0];
-        assert_eq!((findings.verdict, cell.doubtful), (Verdict::Held, cell.trials));
+        assert_eq!((findings.verdict, cell.doubtful), (verdict, cell.trials));
     }
 }
 

@@ -16,9 +16,24 @@ pub struct Sampling {
     /// How the cells were found, unless they are all that the claim has.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub explored: Option<Exploration>,
+    /// The cells of which it is not known whether the claim covers them. While there are any, it is not confirmed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<LeftOut>,
     /// What the figures alone do not say, such as why a cell was left undecided.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub remarks: Vec<String>,
+}
+
+/// Cells that were not tested, for one reason.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct LeftOut {
+    /// Such as `the probability is undefined`.
+    pub reason: String,
+    /// How many there are. Over ranges, these are the ones that the search met.
+    pub cells: u64,
+    /// One of them, as in `d = 16, n = 100, nu = 4`.
+    pub example: String,
 }
 
 /// A search of ranges for their weakest cells. Its trials count towards no bound.
@@ -39,7 +54,7 @@ pub struct Exploration {
 pub struct TestedCell {
     /// The cell.
     pub at: At,
-    /// `refuted` if `lower > allowed`, `confirmed` if `upper <= allowed`, and `held` if neither is shown.
+    /// `refuted` if `lower > allowed`, `confirmed` if `upper <= allowed`, and else `suspect` or `held`.
     pub verdict: Verdict,
     /// The trials that were drawn from the model itself.
     pub trials: u64,
@@ -55,7 +70,8 @@ pub struct TestedCell {
     pub lower: f64,
     /// An upper confidence bound on it, from `trials` alone.
     pub upper: f64,
-    /// The chance of failure that the claim allows.
+    /// The chance of failure that the claim allows. It is rounded away from 0 and from 1, so it is 5e-324 if it is
+    /// below the range of an `f64`.
     pub allowed: f64,
     /// The chance of failure as importance sampling estimates it, from further trials.
     #[serde(skip_serializing_if = "Option::is_none")]

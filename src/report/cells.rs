@@ -4,11 +4,11 @@ use super::Page;
 use super::page::{counted, grouped, printable};
 use crate::claim::Verdict;
 use crate::decimal::format_f64;
-use crate::findings::{Exploration, Findings, Sampling, Sharp, TestedCell, Weighted};
+use crate::findings::{Exploration, Findings, LeftOut, Sampling, Sharp, TestedCell, Weighted};
 
 /// Writes what the trials found, under the line that gives the verdict.
 pub(super) fn write(page: &mut Page, findings: &Findings, sampling: &Sampling) {
-    let Sampling { cells, explored, remarks } = sampling;
+    let Sampling { cells, explored, left_out, remarks } = sampling;
     if let Some(sharp) = &findings.sharp {
         write_interval(page, sharp);
     }
@@ -28,6 +28,12 @@ pub(super) fn write(page: &mut Page, findings: &Findings, sampling: &Sampling) {
                 page.line(format_args!("fails too often at {at}"));
                 page.indented(|page| write_cell(page, cell));
             }
+            Verdict::Suspect => {
+                page.line(format_args!("at {at}"));
+                if cell.trials > 0 {
+                    page.indented(|page| write_cell(page, cell));
+                }
+            }
             _ => {
                 page.line(tally(cells, explored.is_some()));
                 // With no failure allowed and none seen, no cell is closer than another.
@@ -37,6 +43,10 @@ pub(super) fn write(page: &mut Page, findings: &Findings, sampling: &Sampling) {
                 }
             }
         }
+    }
+    for LeftOut { reason, cells, example } in left_out {
+        let (count, such) = (counted(*cells, "cell"), if *cells == 1 { "" } else { "such as " });
+        page.line(printable(&format!("left out {count}, {such}{example}: {reason}")));
     }
     remarks.iter().for_each(|remark| page.line(remark));
 }
@@ -97,6 +107,7 @@ fn write_cell(page: &mut Page, cell: &TestedCell) {
     };
     let digits = (3..17).find(is_enough).unwrap_or(17);
     let [low, high, allowed] = [lower, upper, allowed].map(|value| format_f64(value, digits));
+    let allowed = if cell.allowed.is_subnormal() { "less than 1e-307".to_owned() } else { allowed };
     let chance = match cell.verdict {
         Verdict::Refuted if failures == 0 => format!("at least {low}"),
         _ if lower == 0.0 => format!("at most {high}"),

@@ -87,12 +87,18 @@ pub(super) struct Bench<'a> {
     pub plan: &'a Plan,
     pub meter: &'a Meter,
     runners: Vec<Option<Runner<'a>>>,
+    settling: AtomicU64,
 }
 
 impl<'a> Bench<'a> {
     pub fn new(plan: &'a Plan, meter: &'a Meter) -> Self {
         let count = rayon::current_num_threads().min((MAX_BYTES / plan.bytes) as usize).max(1);
-        Self { plan, meter, runners: (0..count).map(|_| None).collect() }
+        Self { plan, meter, runners: (0..count).map(|_| None).collect(), settling: AtomicU64::new(0) }
+    }
+
+    /// The nanoseconds that doubtful trials have taken, beyond the plan's cost.
+    pub fn settling(&self) -> f64 {
+        self.settling.load(Relaxed) as f64
     }
 
     /// Runs `count` trials, or fewer if the meter cuts them short. The result does not depend on the threads.
@@ -104,7 +110,7 @@ impl<'a> Bench<'a> {
         empty: impl Fn() -> T + Sync,
         record: impl Fn(&mut T, &Trial) + Sync,
     ) -> Result<T> {
-        let (plan, meter) = (self.plan, self.meter);
+        let (plan, meter, settling) = (self.plan, self.meter, &self.settling);
         let size = match (BLOCK_COST / plan.cost) as u64 {
             few if few < LANES as u64 && !matches!(plan.route, super::plan::Route::Bidiagonal { .. }) => {
                 few.max(1)
@@ -127,7 +133,10 @@ impl<'a> Bench<'a> {
                     let (mut tally, trials) = (empty(), size.min(count - block * size));
                     runner.run(&mut key.stream(block), trials, tilt, |trial| record(&mut tally, trial));
                     tallies.push((block, tally));
-                    meter.charge(trials as f64 * (plan.cost + tilt.map_or(0.0, Mixture::cost)));
+                    meter.charge(
+                        trials as f64 * (plan.cost + tilt.map_or(0.0, Mixture::cost)) + runner.settling(),
+                    );
+                    settling.fetch_add(runner.settling() as u64, Relaxed);
                     if block % 64 == 63 || plan.cost > 64.0 * BLOCK_COST {
                         meter.spent();
                     }

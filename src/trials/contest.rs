@@ -5,10 +5,11 @@
 //! take half of the lower bound's share, and may be looked at whenever.
 
 use super::bench::{Bench, Key};
-use super::event::{Counts, Truth};
+use super::event::Counts;
 use super::plan::{Plan, Route};
 use super::point::Point;
-use super::question::Question;
+use super::question::{Allowed, Question};
+use super::scrutiny::{Doubt, scrutinise};
 use super::sequential::Rules;
 use super::trial::Trial;
 use super::weighted::Importance;
@@ -17,6 +18,7 @@ use crate::certify::confidence::{binomial_lower, binomial_upper};
 use crate::claim::Verdict;
 use crate::error::Result;
 use crate::findings::TestedCell;
+use crate::model::Noise;
 
 /// Each look has this many times the trials of the last.
 const GROWTH: f64 = 1.5;
@@ -26,6 +28,9 @@ const MANY_TRIALS: f64 = 3e5;
 const FAR_BELOW: f64 = 50.0;
 /// About the trials that such a pilot takes.
 const PILOT_TRIALS: f64 = 3e4;
+/// If this many trials or more are all unresolved, an identity may be behind it. Then even the least probability
+/// is not met.
+const UNANIMOUS: u64 = 16;
 
 #[derive(Clone, Copy)]
 pub(super) enum Step {
@@ -39,7 +44,8 @@ pub(super) struct Contest {
     case: Case,
     key: Key,
     alpha: f64,
-    allowed: f64,
+    allowed: Allowed,
+    /// The nanoseconds of a trial, with the settling of doubts at the last look.
     cost: f64,
     pub bytes: f64,
     pub work: f64,
@@ -50,6 +56,10 @@ pub(super) struct Contest {
     rare: Rare,
     /// Whether weighted trials can reach every way of failing, so that their estimate is worth giving.
     trusts_weights: bool,
+    /// What is behind the unresolved trials, once that has been looked into.
+    doubt: Option<Doubt>,
+    /// Whether an undefined value counts against the statement. With no probability, single points do not.
+    needs_values: bool,
 }
 
 enum Rare {
@@ -89,12 +99,14 @@ impl Contest {
             upper: 1.0,
             rare: Rare::Unavailable,
             trusts_weights: false,
+            doubt: None,
+            needs_values: question.statement.probability.is_some(),
         };
         if question.is_fixed {
-            let truth = question.decide(&mut point)?;
-            (contest.lower, contest.upper) =
-                (f64::from(truth == Truth::False), f64::from(truth != Truth::True));
-            (contest.looks, contest.counts.tested) = (1, u64::from(truth != Truth::Undefined));
+            let holds = question.decide(&mut point)?;
+            (contest.lower, contest.upper) = (f64::from(holds == Ok(false)), f64::from(holds != Ok(true)));
+            (contest.looks, contest.counts.tested) = (1, u64::from(holds != Err(Doubt::Undefined)));
+            contest.doubt = holds.err();
             return Ok(contest);
         }
         let plan = Plan::new(&question.query, &point)?;
@@ -105,19 +117,63 @@ impl Contest {
             cost: plan.cost,
             bytes: plan.bytes,
             trusts_weights: plan.is_invariant_gaussian(),
+            needs_values: contest.needs_values || plan.cell.noise != Noise::Rademacher,
             ..contest
         })
     }
 
-    /// The margins cover the rounding of `allowed`.
     pub fn verdict(&self) -> Verdict {
-        if self.lower > self.allowed + 1e-12 * self.allowed.abs() && self.looks > 0 {
+        if self.lower > self.allowed.high && self.looks > 0 {
             Verdict::Refuted
-        } else if self.upper <= self.allowed * (1.0 - 1e-12) {
+        } else if self.upper <= self.allowed.low {
             Verdict::Confirmed
         } else {
             Verdict::Held
         }
+    }
+
+    /// The trials that are undefined or may be, or may be tied in a strict relation, and count against the claim.
+    fn open_trials(&self) -> [u64; 2] {
+        [if self.needs_values { self.counts.undefined } else { 0 }, self.counts.unresolved]
+    }
+
+    /// Whether the claim cannot hold unless some of that many `open` trials pass.
+    fn depends_on(&self, open: u64) -> bool {
+        let Counts { trials, hits, .. } = self.counts;
+        open > 0 && binomial_lower(hits + open, trials, self.look_alpha()) > self.allowed.high
+    }
+
+    fn is_unanimous(&self) -> bool {
+        self.counts.trials >= UNANIMOUS && self.counts.unresolved == self.counts.trials
+    }
+
+    /// Whether [`Self::scrutinise`] could make the cell suspect, or show that nothing was tested.
+    pub fn needs_scrutiny(&self) -> bool {
+        let [undefined, unresolved] = self.open_trials();
+        self.verdict() == Verdict::Held
+            && unresolved > 0
+            && (self.depends_on(undefined + unresolved) || self.is_unanimous())
+    }
+
+    pub fn scrutinise(&mut self, rules: &Rules) -> Result<()> {
+        self.doubt = Some(scrutinise(rules.question, &self.case, rules.meter, self.key.with("scrutiny"))?);
+        Ok(())
+    }
+
+    /// What makes the cell suspect, if it is.
+    pub fn suspicion(&self) -> Option<Doubt> {
+        match self.doubt {
+            _ if self.verdict() != Verdict::Held => None,
+            _ if self.depends_on(self.open_trials()[0]) => Some(Doubt::Undefined),
+            Some(Doubt::Tied) => self.doubt,
+            Some(Doubt::Undefined) if self.needs_values => self.doubt,
+            _ => None,
+        }
+    }
+
+    /// Whether some trial met the hypotheses, with values that are not known to be undefined.
+    pub fn may_be_tested(&self) -> bool {
+        self.is_tested() || (self.counts.unresolved > 0 && self.doubt != Some(Doubt::Undefined))
     }
 
     pub fn is_begun(&self) -> bool {
@@ -138,14 +194,15 @@ impl Contest {
     }
 
     /// What cells are ranked by.
-    pub fn weakness(&self) -> (bool, bool, bool, f64, f64) {
+    pub fn weakness(&self) -> (bool, bool, bool, bool, f64, f64) {
         let plain = self.counts.hits as f64 / self.counts.trials.max(1) as f64;
         let estimate =
             self.importance().and_then(Importance::estimate).map_or(plain, |weighted| weighted.estimate);
-        let (verdict, allowed) = (self.verdict(), self.allowed.max(f64::MIN_POSITIVE));
+        let (verdict, allowed) = (self.verdict(), self.allowed.value.max(f64::MIN_POSITIVE));
         (
             verdict == Verdict::Refuted,
-            self.is_tested(),
+            self.suspicion().is_some(),
+            self.may_be_tested(),
             verdict == Verdict::Held,
             estimate / allowed,
             self.upper / allowed,
@@ -169,7 +226,7 @@ impl Contest {
         }
         let Counts { trials, hits, doubtful, .. } = self.counts;
         let (trials, hits, suspects) = (trials as f64, hits as f64, (hits + doubtful) as f64);
-        let is_rare = trials >= 100.0 && hits < 0.02 * trials && self.allowed < 0.02;
+        let is_rare = trials >= 100.0 && hits < 0.02 * trials && self.allowed.value < 0.02;
         let needed = self.trials_to_decide(hits / trials);
         match &self.rare {
             Rare::Untried if is_rare && (needed > MANY_TRIALS || needed * self.cost > outlook.confirming) => {
@@ -186,18 +243,25 @@ impl Contest {
         let [least, most] =
             [suspects - 2.0 * suspects.sqrt(), hits + 2.0 * hits.sqrt() + 2.0].map(|k| k / trials);
         let work = |rate: f64| (self.trials_to_decide(rate.clamp(0.0, 1.0)) - trials) * self.cost;
-        let may_confirm = least < self.allowed && work(least) <= outlook.confirming;
-        let may_refute = most > self.allowed && work(most) <= outlook.refuting;
+        let is_hopeless = self.is_unanimous() && self.work > outlook.aiming / 64.0;
+        let may_confirm = least < self.allowed.value && work(least) <= outlook.confirming && !is_hopeless;
+        let open: u64 = self.open_trials().iter().sum();
+        let against = (hits + open as f64) / trials;
+        let may_suspect = open > 0
+            && against > self.allowed.value
+            && !self.depends_on(open)
+            && work(against) <= outlook.refuting;
+        let may_refute = most > self.allowed.value && work(most) <= outlook.refuting;
         let is_tilted = self.trusts_weights && matches!(self.rare, Rare::Aimed(_) | Rare::OutOfReach);
         let has_hope = trials < 1e4 || (!is_tilted && (hits > 0.0 || self.work < outlook.speculating));
-        plain.filter(|_| may_confirm || (may_refute && has_hope))
+        plain.filter(|_| may_confirm || may_suspect || (may_refute && has_hope))
     }
 
     /// About how many plain trials tell a failure `rate` from the allowed one.
     fn trials_to_decide(&self, rate: f64) -> f64 {
         let term = |p: f64, log_ratio: f64| if p > 0.0 { p * log_ratio } else { 0.0 };
-        let divergence = term(rate, (rate / self.allowed).ln())
-            + term(1.0 - rate, (-rate).ln_1p() - (-self.allowed).ln_1p());
+        let divergence = term(rate, (rate / self.allowed.value).ln())
+            + term(1.0 - rate, (-rate).ln_1p() - (-self.allowed.value).ln_1p());
         -self.look_alpha().ln() / divergence.abs()
     }
 
@@ -205,7 +269,7 @@ impl Contest {
         let (drawn, cost) = (importance.counts().trials, self.cost + importance.cost());
         let count = (drawn / 2).max((outlook.aiming / cost).clamp(256.0, 4096.0) as u64);
         let is_worthwhile = importance.estimate().map_or(drawn == 0, |weighted| {
-            let gap = (weighted.estimate + 3.0 * weighted.se - self.allowed) / weighted.se;
+            let gap = (weighted.estimate + 3.0 * weighted.se - self.allowed.value) / weighted.se;
             let needed = 2.0 * (200.0 / self.alpha).ln() * drawn as f64 / (gap * gap);
             (gap > 0.0 && needed * cost <= outlook.refuting) || (weighted.effective < 400.0 && drawn < 50_000)
         });
@@ -231,6 +295,7 @@ impl Contest {
                 }
                 let share = if matches!(rare, Rare::Unavailable) { 1.0 } else { 0.5 };
                 self.counts.add(counts);
+                self.cost = plan.cost + bench.settling() / counts.trials as f64;
                 let (Counts { trials, hits, doubtful, .. }, alpha) = (self.counts, self.look_alpha());
                 self.lower = self.lower.max(binomial_lower(hits, trials, share * alpha));
                 self.upper = self.upper.min(binomial_upper(hits + doubtful, trials, alpha));
@@ -242,7 +307,7 @@ impl Contest {
                 self.lower = self.lower.max(importance.lower(self.alpha / 4.0));
             }
             (_, rare) => {
-                let (key, depth) = (self.key.with("pilot"), self.allowed.ln() - FAR_BELOW);
+                let (key, depth) = (self.key.with("pilot"), self.allowed.value.ln() - FAR_BELOW);
                 let importance = Importance::aim(&mut bench, failure, key, depth, 4.0 * work)?;
                 *rare = importance.map_or(Rare::OutOfReach, |importance| Rare::Aimed(Box::new(importance)));
             }
@@ -252,10 +317,11 @@ impl Contest {
 
     pub fn finish(self, rules: &Rules) -> Result<(Case, TestedCell)> {
         let Counts { trials, hits: failures, doubtful, unmet, .. } = self.counts;
-        let (verdict, at) = (self.verdict(), Point::of(rules.question.claim, &self.case)?.at()?);
+        let verdict = if self.suspicion().is_some() { Verdict::Suspect } else { self.verdict() };
+        let at = Point::of(rules.question.claim, &self.case)?.at()?;
         let weighted = self.importance().and_then(Importance::estimate);
         let weighted = weighted.filter(|_| self.trusts_weights || verdict == Verdict::Refuted);
-        let Self { case, lower, upper, allowed, .. } = self;
+        let Self { case, lower, upper, allowed: Allowed { value: allowed, .. }, .. } = self;
         Ok((
             case,
             TestedCell { at, verdict, trials, failures, doubtful, unmet, lower, upper, allowed, weighted },

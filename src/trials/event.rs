@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use super::rounded::{Rounded, Tracking};
+use super::rounded::Rounded;
 use super::trial::Trial;
-use crate::eval::{Machine, Test};
 
 /// What can be said of a comparison, or of an event.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,18 +12,8 @@ pub(super) enum Truth {
     False,
     /// The sides agree to within rounding.
     Close,
+    /// A side is undefined, or may be, or is out of all range.
     Undefined,
-}
-
-/// By how much the side that should be the smaller exceeds the other. It is NaN if either is undefined.
-#[inline]
-pub(super) fn excess(machine: &Machine<Tracking>, test: &Test) -> Rounded {
-    match (machine.scalar(test.lower), machine.scalar(test.upper)) {
-        (Ok(lower), Ok(upper)) => {
-            Rounded { value: lower.value - upper.value, error: lower.error + upper.error }
-        }
-        _ => Rounded { value: f64::NAN, error: 0.0 },
-    }
 }
 
 impl Truth {
@@ -33,8 +22,8 @@ impl Truth {
         match excess.value {
             value if value < -excess.error => Self::True,
             value if value > excess.error => Self::False,
-            value if value.is_nan() => Self::Undefined,
-            _ => Self::Close,
+            _ if excess.error.is_finite() => Self::Close,
+            _ => Self::Undefined,
         }
     }
 
@@ -64,6 +53,10 @@ pub(super) struct Counts {
     pub hits: u64,
     /// It may or may not have happened.
     pub doubtful: u64,
+    /// Of those, all of [`Event::met`] held, and a side of [`Event::broken`] was certainly undefined.
+    pub undefined: u64,
+    /// Of the rest, all of [`Event::met`] held, and a side may be undefined or a strict comparison tied.
+    pub unresolved: u64,
     /// A comparison of [`Event::met`] was false.
     pub unmet: u64,
     /// All of [`Event::met`] held, and every value was defined.
@@ -87,8 +80,23 @@ impl Event {
         let hit = defined && met == Truth::True && intact == Truth::False;
         counts.tested += u64::from(defined && met == Truth::True);
         counts.hits += u64::from(hit);
-        counts.doubtful += u64::from(!hit && intact != Truth::True);
+        if !hit && intact != Truth::True {
+            self.count_doubtful(trial, met, counts);
+        }
         hit
+    }
+
+    #[cold]
+    fn count_doubtful(&self, trial: &Trial, met: Truth, counts: &mut Counts) {
+        let is_unresolved = |index| match trial.truth(index) {
+            Truth::Close => trial.is_strict(index),
+            truth => truth == Truth::Undefined,
+        };
+        counts.doubtful += 1;
+        if met == Truth::True && self.broken.clone().any(is_unresolved) {
+            let is_undefined = self.broken.clone().any(|index| trial.is_undefined(index));
+            *(if is_undefined { &mut counts.undefined } else { &mut counts.unresolved }) += 1;
+        }
     }
 
     /// The events, each with at most one comparison to break, of which this one is the union.
@@ -105,6 +113,8 @@ impl Counts {
         self.trials += other.trials;
         self.hits += other.hits;
         self.doubtful += other.doubtful;
+        self.undefined += other.undefined;
+        self.unresolved += other.unresolved;
         self.unmet += other.unmet;
         self.tested += other.tested;
     }

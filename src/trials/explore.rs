@@ -9,7 +9,6 @@ use std::collections::{HashMap, HashSet};
 use rand::RngExt;
 
 use super::bench::{Bench, Key, Meter, for_each_cell};
-use super::event::{Truth, excess};
 use super::pilot::{DEEPEST, Pilot, deviations};
 use super::plan::{MAX_COST, Plan, Route};
 use super::point::Point;
@@ -277,7 +276,7 @@ impl Explorer<'_> {
     fn gauge(&self, case: &Case) -> Result<Gauge> {
         let Space { question, meter, .. } = self.space;
         let mut point = Point::of(question.claim, case)?;
-        let allowed = question.allowed(&mut point)?;
+        let allowed = question.allowed(&mut point)?.value;
         let without_trials = |weakness| Ok(Gauge { weakness, ..Gauge::default() });
         if allowed < 0.0 {
             return without_trials(f64::INFINITY);
@@ -309,17 +308,16 @@ impl Explorer<'_> {
 
 /// For a relation on the parameters alone: infinite where it is false, and otherwise minus its relative margin.
 fn fixed_weakness(question: &Question, point: &mut Point) -> Result<f64> {
-    if question.decide(point)? == Truth::False {
+    if question.decide(point)? == Ok(false) {
         return Ok(f64::INFINITY);
     }
     let tests = point.lowering.relation(&question.statement.relation)?;
     let sides = tests.iter().flat_map(|test| [test.lower, test.upper]);
     let machine = Machine::new(Tracking, &point.lowering.tape, sides)?;
     let margins = tests.iter().map(|test| {
-        let sizes =
-            [test.lower, test.upper].map(|side| machine.scalar(side).map_or(0.0, |side| side.value.abs()));
-        let excess = excess(&machine, test).value;
-        excess / (sizes[0] + sizes[1] + f64::from(sizes.contains(&0.0)))
+        let [lower, upper] =
+            [test.lower, test.upper].map(|side| machine.scalar(side).map_or(f64::NAN, |side| side.value));
+        (lower - upper) / (lower.abs() + upper.abs() + f64::from(lower == 0.0 || upper == 0.0))
     });
     Ok(margins.fold(-1.0, f64::max).min(0.0))
 }

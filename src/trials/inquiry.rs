@@ -4,6 +4,7 @@ use super::bench::{Key, Meter, for_each_cell};
 use super::explore::{SURVEY, explore, summary, survey};
 use super::point::Point;
 use super::question::Question;
+use super::scrutiny::Doubt;
 use super::sequential::{Results, Rules};
 use super::space::Coordinates;
 use super::stored::{self, Hunt};
@@ -11,7 +12,7 @@ use super::{WORK, grid};
 use crate::certify::{Admissible, Case, Counterexample, Judgement, judge};
 use crate::claim::{Claim, Statement, Verdict};
 use crate::error::{Error, Result};
-use crate::findings::{Exploration, Findings, Refutation, Sampling};
+use crate::findings::{Exploration, Findings, Refutation, Sampling, Suspicion, TestedCell};
 use crate::options::Options;
 
 /// The part of the budget that a relation with no probability gets, and the part of that for stored draws.
@@ -63,13 +64,15 @@ impl<'a> Inquiry<'a> {
             return Ok(Findings { brought, ..self.refuted_by(&found)? });
         }
 
-        let (wanted, can_confirm) = (cases.len(), !is_sure && grid::is_grid(claim));
+        let (wanted, left_out) = (cases.len(), self.question.left_out());
+        let can_confirm = !is_sure && grid::is_grid(claim) && left_out.is_empty();
         let patience = if can_confirm { 1.0 } else { IDLE_PATIENCE };
         let (question, meter, key) = (&self.question, &self.meter, self.key.with("test"));
         let results = Rules { question, meter, key, alpha: self.options.alpha, patience }.test(cases)?;
         let all_are = |verdict| {
             results.cells.len() == wanted && results.cells.iter().all(|(_, cell)| cell.verdict == verdict)
         };
+        let mut suspicion = results.suspicion.map(|doubt| self.suspicion(doubt));
         let verdict = match results.cells.first() {
             Some((case, cell)) if cell.verdict == Verdict::Refuted && is_sure => {
                 // Such draws are now known to exist, so they are owed a whole budget.
@@ -77,10 +80,17 @@ impl<'a> Inquiry<'a> {
                     Some(found) => return Ok(Findings { brought, ..self.refuted_by(&found)? }),
                     None if self.question.is_fixed => Verdict::Refuted,
                     None if self.options.monitor.is_stopped() => Verdict::Held,
+                    None if stored::fits(claim, case)? => {
+                        suspicion = Some(Suspicion::new(
+                            "trials fail, but intervals could not certify the draws of one",
+                        ));
+                        Verdict::Suspect
+                    }
                     None => return Err(self.unstored(cell)),
                 }
             }
             Some((_, cell)) if cell.verdict == Verdict::Refuted => Verdict::Refuted,
+            _ if suspicion.is_some() => Verdict::Suspect,
             _ if !results.any_tested => Verdict::Vacuous,
             _ if can_confirm && all_are(Verdict::Confirmed) => Verdict::Confirmed,
             _ => Verdict::Held,
@@ -89,7 +99,8 @@ impl<'a> Inquiry<'a> {
         let cells = results.cells.into_iter().map(|(_, cell)| cell).collect();
         Ok(Findings {
             brought,
-            sampling: Some(Sampling { cells, explored, remarks }),
+            suspicion,
+            sampling: Some(Sampling { cells, explored, left_out, remarks }),
             ..Findings::new(verdict)
         })
     }
@@ -148,8 +159,19 @@ impl<'a> Inquiry<'a> {
         Ok(Findings { refutation: Some(refutation), ..Findings::new(Verdict::Refuted) })
     }
 
+    fn suspicion(&self, doubt: Doubt) -> Suspicion {
+        Suspicion::new(match (self.question.is_fixed, doubt == Doubt::Tied) {
+            (true, true) => "the sides of a strict relation cannot be told apart",
+            (true, false) => "the relation is undefined in a cell that meets the hypotheses",
+            (false, true) => {
+                "a strict relation is tied in so many trials that the claim cannot hold unless they pass"
+            }
+            (false, false) => "so many trials are undefined that the claim cannot hold unless they pass",
+        })
+    }
+
     /// Neither `held` nor `refuted` would be true to their definitions.
-    fn unstored(&self, cell: &crate::findings::TestedCell) -> Error {
+    fn unstored(&self, cell: &TestedCell) -> Error {
         let message = format!(
             "this fails in {} of {} trials at {}, but no such draws could be stored and checked",
             cell.failures, cell.trials, cell.at
@@ -180,6 +202,12 @@ impl<'a> Inquiry<'a> {
         if reached > 0 && !results.any_tested {
             let trials: u64 = results.cells.iter().map(|(_, cell)| cell.trials).sum();
             remarks.push(format!("none of {trials} trials met the hypotheses with every value defined"));
+        }
+        if self.question.is_fixed && results.suspicion.is_none() {
+            let open = results.cells.iter().filter(|(_, cell)| cell.upper > 0.0).count();
+            remarks.extend(
+                (open > 0).then(|| format!("in {open} of them it is undefined or too close to call")),
+            );
         }
         if results.out_of_reach > 0 {
             let cells = if reached == 1 {

@@ -7,16 +7,21 @@
 // | --- | --- |
 // | the cells of a claim | `point`, `question`, `grid`, `space`, `explore` |
 // | a sampler and a tape for one cell | `reading`, `accuracy`, `plan` |
-// | one trial, and many | `rounded`, `event`, `draws`, `trial`, `bench`, `moments` |
+// | arithmetic with error bounds | `rounded`, `extended`, `determinant` |
+// | what `f64` leaves in doubt | `cancel`, `settle`, `radicals`, `scrutiny` |
+// | one trial, and many | `event`, `draws`, `trial`, `bench`, `moments` |
 // | rare events | `tilt`, `ridge`, `pilot`, `weighted` |
 // | results | `contest`, `sequential`, `stored`, `inquiry`, `sharpen`, `experiment`, `simulate` |
 mod accuracy;
 mod bench;
+mod cancel;
 mod contest;
+mod determinant;
 mod draws;
 mod event;
 mod experiment;
 mod explore;
+mod extended;
 mod grid;
 mod inquiry;
 mod moments;
@@ -24,10 +29,13 @@ mod pilot;
 mod plan;
 mod point;
 mod question;
+mod radicals;
 mod reading;
 mod ridge;
 mod rounded;
+mod scrutiny;
 mod sequential;
+mod settle;
 mod sharpen;
 mod simulate;
 mod space;

@@ -1,14 +1,19 @@
 //! One value for each parameter of a claim, and what can be decided there without any draws.
 
+use dashu_base::Abs;
 use serde_json::Value;
 
-use super::event::{Truth, excess};
+use super::cancel::cancelled;
+use super::extended::Extended;
+use super::radicals::separation;
 use super::rounded::{Rounded, Tracking};
+use super::scrutiny::Doubt;
+use super::settle::{Decision, in_extended_range, in_intervals, interval_cost, is_final, outputs};
 use crate::certify::{Case, Enclosure, Rigorous};
 use crate::claim::{Claim, Comparator, Comparison, Domain, Kind, Term, TermId};
 use crate::decimal::{self, Rational};
 use crate::error::{Error, Result};
-use crate::eval::{Arithmetic, Assignment, Fault, Lowering, Machine, Op, Slot, Tape, Test, Zip};
+use crate::eval::{Arithmetic, Assignment, Fault, Lowering, Machine, Op, Slot, Test};
 use crate::findings::At;
 use crate::sampler::Cell;
 
@@ -17,6 +22,10 @@ const SPIKES: std::ops::RangeInclusive<f64> = 1e-300..=1e300;
 
 /// Interval arithmetic is tried with these bits. The last resolve any `f64` beside 1.
 const PRECISIONS: [usize; 3] = [96, 384, 1280];
+/// A precision is not tried if it would take more nanoseconds than this.
+const MOST_INTERVAL_COST: f64 = 2e9;
+/// A value is refined until its error is this part of it.
+const ACCURATE: f64 = 1e-13;
 
 /// A cell in the making. The random variables never get a value.
 #[derive(Clone)]
@@ -57,84 +66,94 @@ impl<'a> Point<'a> {
     /// A scalar that depends on no draws, to the precision of an `f64`; NaN if it is undefined.
     pub fn value(&mut self, term: TermId) -> Result<f64> {
         let slot = self.lowering.term(term)?;
-        self.accurate(slot)
+        Ok(self.enclose(slot)?.value)
     }
 
-    /// `1 - probability`, however small that is.
-    pub fn complement(&mut self, probability: TermId) -> Result<f64> {
-        let probability = self.lowering.term(probability)?;
-        let complement = one_minus(&mut self.lowering.tape, probability);
-        self.accurate(complement)
+    /// `upper - lower`, however small that is beside them.
+    pub fn room(&mut self, test: &Test) -> Result<Rounded> {
+        let Test { lower, upper, .. } = cancelled(&mut self.lowering.tape, test);
+        let room = self.lowering.tape.subtract(upper, lower);
+        self.enclose(room)
     }
 
-    fn accurate(&self, slot: Slot) -> Result<f64> {
+    fn precisions(&self, outputs: &[Slot]) -> impl Iterator<Item = Rigorous> {
+        let is_affordable = |&math: &Rigorous| {
+            interval_cost(math, &self.lowering.tape, outputs.iter().copied()) <= MOST_INTERVAL_COST
+        };
+        PRECISIONS.into_iter().map(|bits| Rigorous { bits }).take_while(is_affordable)
+    }
+
+    fn enclose(&self, slot: Slot) -> Result<Rounded> {
         let tape = &self.lowering.tape;
         if let Some(exact) = tape.exact(slot) {
-            return Ok(decimal::to_f64(exact));
+            return Ok(Extended.number(exact).narrowed());
         }
-        let rounded = Machine::new(Tracking, tape, [slot])?
-            .scalar(slot)
-            .copied()
-            .unwrap_or(Rounded::new(f64::NAN, 0.0));
-        if rounded.error < 1e-13 * rounded.value.abs() {
-            return Ok(rounded.value);
-        }
-        for bits in PRECISIONS {
-            let enclosure = match Machine::new(Rigorous { bits }, tape, [slot])?.scalar(slot) {
-                Err(Fault::Undefined) => return Ok(f64::NAN),
-                enclosure => enclosure.ok().and_then(Enclosure::ends),
-            };
-            // Without ends, the value is far outside the range of an `f64`.
-            let Some([low, high]) = enclosure.map(|ends| ends.each_ref().map(decimal::to_f64)) else { break };
-            if high - low <= 1e-15 * high.abs() {
-                return Ok(high);
+        let is_accurate = |x: Rounded| x.error <= ACCURATE * x.value.abs() || x.reach() < f64::MIN_POSITIVE;
+        let mut best =
+            Machine::new(Extended, tape, [slot])?.scalar(slot).map_or(Rounded::UNKNOWN, |x| x.narrowed());
+        let slots = [slot];
+        let mut precisions = self.precisions(&slots);
+        while !is_accurate(best)
+            && let Some(math) = precisions.next()
+        {
+            let machine = Machine::new(math, tape, [slot])?;
+            if let Some([low, high]) = machine.scalar(slot).ok().and_then(Enclosure::ends) {
+                let width = Tracking.number(&(&high - low)).reach();
+                let high = Tracking.number(&high);
+                best = Rounded::new(high.value, high.error + width);
             }
         }
-        Ok(rounded.value)
+        Ok(best)
     }
 
-    /// Whether a comparison that depends on no draws holds: `Close` only if 1280 bits do not tell.
-    pub fn truth(&mut self, test: &Test) -> Result<Truth> {
+    /// Decides a comparison that depends on no draws, in intervals.
+    pub fn decide(&mut self, test: &Test) -> Result<Decision> {
+        if let Some(holds) = self.lowering.tape.decides(test) {
+            return Ok(Ok(Some(holds)));
+        }
+        let test = cancelled(&mut self.lowering.tape, test);
         let room = self.lowering.tape.subtract(test.upper, test.lower);
-        let tape = &self.lowering.tape;
-        let by_sign = |sign: std::cmp::Ordering| {
-            if sign.is_gt() || (sign.is_eq() && !test.strict) { Truth::True } else { Truth::False }
-        };
-        if let Some(room) = tape.exact(room) {
-            return Ok(by_sign(room.cmp(&Rational::ZERO)));
-        }
-        let rough = Truth::of(excess(&Machine::new(Tracking, tape, [room])?, test));
-        if matches!(rough, Truth::True | Truth::False) {
-            return Ok(rough);
-        }
-        for math in PRECISIONS.map(|bits| Rigorous { bits }) {
-            match Machine::new(math, tape, [room])?.scalar(room).map(|room| math.sign(room)) {
-                Ok(Some(sign)) => return Ok(by_sign(sign)),
-                Err(Fault::Undefined) => return Ok(Truth::Undefined),
-                _ => {}
+        let (tape, outputs) = (&self.lowering.tape, [&outputs(&test)[..], &[room]].concat());
+        let mut decision = in_extended_range(&Machine::new(Extended, tape, outputs.iter().copied())?, &test);
+        let mut precisions = self.precisions(&outputs);
+        while !is_final(decision)
+            && let Some(math) = precisions.next()
+        {
+            let machine = Machine::new(math, tape, outputs.iter().copied())?;
+            decision = in_intervals(math, &machine, &test);
+            if decision == Ok(None)
+                && let Some(ends) = machine.scalar(room).ok().and_then(Enclosure::ends)
+                && let Some(bits) = separation(tape, room).filter(|&bits| bits <= math.bits as f64)
+                && ends.into_iter().all(|end| end.abs() < Rational::from(2).pow(-bits as isize))
+            {
+                decision = Ok(Some(!test.strict));
             }
         }
-        Ok(rough)
+        Ok(decision)
     }
 
-    /// Whether `test` lets the cell in. Sides that no precision tells apart, such as `sqrt(2) * sqrt(1/8)`
-    /// and `1/2`, are equal.
-    pub fn admits(&mut self, test: &Test) -> Result<bool> {
-        self.truth(test).map(|truth| truth == Truth::True || (truth == Truth::Close && !test.strict))
+    /// What is behind a comparison that is not decided.
+    pub fn doubt(&mut self, test: &Test) -> Result<Doubt> {
+        let (decision, tape, sides) = (self.decide(test)?, &self.lowering.tape, [test.lower, test.upper]);
+        let Some(math) = self.precisions(&sides).last().filter(|_| !matches!(decision, Ok(Some(_)))) else {
+            return Ok(if decision == Err(Fault::Undefined) { Doubt::Undefined } else { Doubt::Coarse });
+        };
+        let machines = (&Machine::new(Extended, tape, sides)?, &Machine::new(math, tape, sides)?);
+        Ok(Doubt::of(decision, test.strict, tape, &sides, machines))
     }
 
     /// Whether a `given` lets the cell in, as two conditions. An equality between scalars is an inequality
     /// each way, so that a bisection can meet it.
-    pub fn conditions(&mut self, given: &Comparison) -> Result<[bool; 2]> {
+    pub fn conditions(&mut self, given: &Comparison) -> Result<[Decision; 2]> {
         let test = self.lowering.comparison(given)?;
         let graph = &self.lowering.claim.graph;
         let scalars = [given.left, given.right].iter().all(|&side| graph.kind(side) == Kind::Scalar);
         if given.comparator != Comparator::Equal || !scalars {
-            return Ok([self.admits(&test)?, true]);
+            return Ok([self.decide(&test)?, Ok(Some(true))]);
         }
         let [left, right] = test.sides;
         let at_most = |lower, upper| Test { lower, upper, ..test };
-        Ok([self.admits(&at_most(left, right))?, self.admits(&at_most(right, left))?])
+        Ok([self.decide(&at_most(left, right))?, self.decide(&at_most(right, left))?])
     }
 
     /// The parameters that a sampler needs.
@@ -198,14 +217,4 @@ impl<'a> Point<'a> {
 /// A whole number is written without a point.
 fn number(value: f64) -> Value {
     if value.fract() == 0.0 && value.abs() <= 1e15 { (value as i64).into() } else { value.into() }
-}
-
-/// `1 - (a - b)` as `(1 - a) + b`, so that the usual `1 - tail` costs no precision.
-fn one_minus(tape: &mut Tape, slot: Slot) -> Slot {
-    if let Op::Zip(Zip::Subtract, a, b) = *tape.op(slot) {
-        let rest = one_minus(tape, a);
-        return tape.add(rest, b);
-    }
-    let one = tape.number(1);
-    tape.subtract(one, slot)
 }

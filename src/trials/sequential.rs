@@ -3,6 +3,7 @@
 use super::bench::{Key, Meter, for_each_cell};
 use super::contest::{Contest, Outlook, Step};
 use super::question::Question;
+use super::scrutiny::Doubt;
 use crate::certify::Case;
 use crate::claim::Verdict;
 use crate::error::Result;
@@ -10,6 +11,8 @@ use crate::findings::TestedCell;
 
 /// The part of the budget that goes to cells which can be refuted only by luck, and cannot be confirmed.
 const SPECULATION: f64 = 1.0 / 8.0;
+/// The most cells whose unresolved trials are looked into.
+const SCRUTINISED: usize = 4;
 
 /// The terms on which cells are tested.
 pub(super) struct Rules<'a> {
@@ -26,7 +29,9 @@ pub(super) struct Rules<'a> {
 pub(super) struct Results {
     /// The weakest first.
     pub cells: Vec<(Case, TestedCell)>,
-    /// Some trial met the hypotheses with every value defined.
+    /// What makes the first cell suspect, if it is.
+    pub suspicion: Option<Doubt>,
+    /// Some trial met the hypotheses with every value defined, for all that is known.
     pub any_tested: bool,
     /// The cells in which a pilot found no failure at all.
     pub out_of_reach: usize,
@@ -52,11 +57,27 @@ impl Rules<'_> {
             )?;
         }
         contests.retain(Contest::is_begun);
+        self.scrutinise(&mut contests)?;
         contests.sort_by(|a, b| b.weakness().partial_cmp(&a.weakness()).unwrap_or(std::cmp::Ordering::Equal));
-        let any_tested = contests.iter().any(Contest::is_tested);
+        let suspicion = contests.first().and_then(Contest::suspicion);
+        let any_tested = contests.iter().any(Contest::may_be_tested);
         let out_of_reach = contests.iter().filter(|contest| contest.is_out_of_reach()).count();
         let cells = contests.into_iter().map(|contest| contest.finish(self)).collect::<Result<_>>()?;
-        Ok(Results { cells, any_tested, out_of_reach })
+        Ok(Results { cells, suspicion, any_tested, out_of_reach })
+    }
+
+    /// Looks into the unresolved trials of a few cells, until the statement is refuted or suspect.
+    fn scrutinise(&self, contests: &mut [Contest]) -> Result<()> {
+        let is_decisive =
+            |contest: &Contest| contest.verdict() == Verdict::Refuted || contest.suspicion().is_some();
+        let open: Vec<usize> =
+            (0..contests.len()).filter(|&index| contests[index].needs_scrutiny()).collect();
+        for &index in open.iter().step_by(open.len().div_ceil(SCRUTINISED).max(1)) {
+            if !contests.iter().any(is_decisive) {
+                contests[index].scrutinise(self)?;
+            }
+        }
+        Ok(())
     }
 
     /// The next step, and its work, of the cells that have had the least.

@@ -117,7 +117,8 @@ impl Sharpener<'_> {
             }
             let next = self.test(unit * factor)?;
             // Past 0, a constant may just have left the domain of a root or a logarithm.
-            let is_lost = factor <= 0.0 && self.tested[next].findings.verdict == Verdict::Vacuous;
+            let is_lost = factor <= 0.0
+                && matches!(self.tested[next].findings.verdict, Verdict::Vacuous | Verdict::Suspect);
             if self.tested[next].is_refuted() != is_refuted && !is_lost {
                 return Ok(Some(if is_refuted { [first, next] } else { [next, first] }));
             }

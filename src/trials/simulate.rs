@@ -122,7 +122,7 @@ impl<'a> Task<'a> {
         totals.trials += 1;
         for (measure, moments) in self.measures.iter().zip(&mut totals.moments) {
             match measure {
-                Measure::Mean(index) => moments.add(trial.value(*index)),
+                Measure::Mean(index) => moments.add(trial.value(*index).value),
                 Measure::Probability(indices) => {
                     let (mut holds, mut doubtful) = (true, false);
                     for index in indices.clone() {

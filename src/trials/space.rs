@@ -169,7 +169,7 @@ fn place(point: &mut Point, variable: usize, u: f64) -> Result<bool> {
     let Some(entries) = entries else { return Ok(false) };
     point.set(variable, entries)?;
     for end in point.lowering.interval_ends(variable)? {
-        if !point.admits(&end)? {
+        if point.decide(&end)? != Ok(Some(true)) {
             return Ok(false);
         }
     }

@@ -8,6 +8,7 @@ use super::point::Point;
 use super::question::Question;
 use super::trial::{Origin, Trial};
 use crate::certify::{Admissible, Case, Counterexample, Judgement, judge};
+use crate::claim::Claim;
 use crate::decimal;
 use crate::error::Result;
 use crate::sampler::Cell;
@@ -19,6 +20,15 @@ pub(super) const MAX_ENTRIES: u64 = 100_000;
 const SHORTENED: usize = 750;
 /// Trials that are judged in one cell before the next is tried.
 const JUDGED: usize = 3;
+
+/// Whether a witness can hold the draws of that cell.
+pub(super) fn fits(claim: &Claim, case: &Case) -> Result<bool> {
+    Ok(entries(&mut Point::of(claim, case)?)? <= MAX_ENTRIES)
+}
+
+fn entries(point: &mut Point) -> Result<u64> {
+    point.cell().map(|Cell { n, d, .. }| n.saturating_mul(d as u64))
+}
 
 /// Hunts for draws that refute the relation.
 pub(super) fn counterexample(hunt: &Hunt, cases: &[Case]) -> Result<Option<Counterexample>> {
@@ -59,8 +69,7 @@ impl Hunt<'_> {
         let mut plans = Vec::new();
         for case in cases {
             let mut point = Point::of(claim, case)?;
-            let Cell { n, d, .. } = point.cell()?;
-            let entries = n.saturating_mul(d as u64);
+            let entries = entries(&mut point)?;
             if entries <= MAX_ENTRIES {
                 plans.push((
                     entries,

@@ -1,19 +1,25 @@
 //! Runs the trials of a plan on one thread, without allocating.
 
+use std::cell::RefCell;
+
 use super::draws::Draws;
-use super::event::{Truth, excess};
+use super::event::Truth;
 use super::plan::{Input, Plan, Route};
 use super::rounded::{Rounded, Tracking};
+use super::settle::{First, Replay, Settler};
 use super::tilt::Mixture;
 use crate::error::{Error, Result};
-use crate::eval::Machine;
+use crate::eval::{Arithmetic, Fault, Machine};
 use crate::kernel::Stream;
 use crate::sampler::{Array, Bidiagonal, Dense, LANES, Lanes, Quantity, Vectors};
 
-/// One trial, once it is drawn and evaluated.
+/// A value whose error is more than this part of it gets a second opinion.
+const SHARP: f64 = 1e-3;
+
+/// One trial, once it is drawn and evaluated. What `f64` leaves in doubt is settled when it is asked for.
 pub(super) struct Trial<'a> {
-    plan: &'a Plan,
-    machine: &'a Machine<Tracking>,
+    first: First<'a>,
+    settler: &'a RefCell<Settler>,
     pub origin: Origin<'a>,
 }
 
@@ -27,21 +33,58 @@ pub(super) enum Origin<'a> {
 }
 
 impl Trial<'_> {
-    /// The query's term with that index; NaN if it is undefined.
+    /// The query's term with that index; NaN if it is undefined. Its error is infinite above the range of an
+    /// `f64`, and is not 0 below it.
     #[inline]
-    pub fn value(&self, index: usize) -> f64 {
-        self.machine.scalar(self.plan.values[index]).map_or(f64::NAN, |rounded| rounded.value)
+    pub fn value(&self, index: usize) -> Rounded {
+        match self.first.machine.scalar(self.first.plan.values[index]) {
+            Ok(&rounded) if rounded.error <= SHARP * rounded.value.abs() && rounded.error.is_finite() => {
+                rounded
+            }
+            Err(Fault::Undefined) => Rounded::UNKNOWN,
+            _ => self.settler.borrow_mut().value(self.first, index).unwrap_or(Rounded::UNKNOWN),
+        }
     }
 
-    /// Of the query's comparison with that index.
+    /// By how much the side that should be the smaller exceeds the other, in the query's comparison with that
+    /// index. It has a clear sign if the comparison is decided, even by an exact tie. It is NaN if a side is
+    /// undefined, or may be.
     #[inline]
     pub fn excess(&self, index: usize) -> Rounded {
-        excess(self.machine, &self.plan.tests[index])
+        self.compare(index).unwrap_or(Rounded::UNKNOWN)
     }
 
     #[inline]
     pub fn truth(&self, index: usize) -> Truth {
         Truth::of(self.excess(index))
+    }
+
+    /// Whether a side of that comparison is certainly undefined.
+    pub fn is_undefined(&self, index: usize) -> bool {
+        matches!(self.compare(index), Err(Fault::Undefined))
+    }
+
+    pub fn is_strict(&self, index: usize) -> bool {
+        self.first.plan.tests[index].strict
+    }
+
+    /// All that the sampler wrote to the tape.
+    pub fn inputs(&self, replay: &Replay) -> impl Iterator<Item = &Rounded> {
+        replay.inputs(self.first.machine)
+    }
+
+    #[inline]
+    fn compare(&self, index: usize) -> Result<Rounded, Fault> {
+        let (machine, test) = (self.first.machine, &self.first.plan.tests[index]);
+        let rough = match (machine.scalar(test.lower), machine.scalar(test.upper)) {
+            (Ok(lower), Ok(upper)) => Ok(Tracking.subtract(lower, upper)),
+            (Err(Fault::Undefined), _) | (_, Err(Fault::Undefined)) => return Err(Fault::Undefined),
+            _ => Err(Fault::Undecided),
+        };
+        if rough.is_ok_and(Rounded::is_nonzero) {
+            return rough;
+        }
+        self.settler.borrow_mut().excess(self.first, index).unwrap_or(rough)
     }
 }
 
@@ -64,6 +107,8 @@ pub(super) struct Runner<'a> {
     plan: &'a Plan,
     sampler: Sampler,
     machine: Machine<Tracking>,
+    settler: RefCell<Settler>,
+    trials: u64,
 }
 
 impl<'a> Runner<'a> {
@@ -81,7 +126,13 @@ impl<'a> Runner<'a> {
             Route::Draws { distorted } => Ok(Sampler::Draws(Draws::new(cell, distorted))),
         };
         let sampler = sampler.map_err(|error| Error::new(error.to_string()))?;
-        Ok(Self { plan, sampler, machine: Machine::new(Tracking, &plan.tape, plan.outputs())? })
+        let machine = Machine::new(Tracking, &plan.tape, plan.outputs())?;
+        Ok(Self { plan, sampler, machine, settler: RefCell::default(), trials: 0 })
+    }
+
+    /// The nanoseconds that the last run spent on doubtful trials, beyond the plan's cost.
+    pub fn settling(&self) -> f64 {
+        self.settler.borrow().work
     }
 
     /// Shows `visit` each of `count` trials. Only the bidiagonal model takes a `tilt`.
@@ -92,10 +143,13 @@ impl<'a> Runner<'a> {
         tilt: Option<&Mixture>,
         mut visit: impl FnMut(&Trial),
     ) {
-        let (plan, machine) = (self.plan, &mut self.machine);
+        self.settler.get_mut().reset();
+        let (plan, machine, settler, trials) =
+            (self.plan, &mut self.machine, &self.settler, &mut self.trials);
         let mut finish = |machine: &mut Machine<Tracking>, origin: Origin| {
             machine.run();
-            visit(&Trial { plan, machine, origin });
+            *trials += 1;
+            visit(&Trial { first: First { plan, machine, number: *trials }, settler, origin });
         };
         match &mut self.sampler {
             Sampler::Bidiagonal { sampler, vectors, wanted, measured } => {
@@ -141,7 +195,7 @@ impl<'a> Runner<'a> {
                             .input(slot)
                             .iter_mut()
                             .zip(entries)
-                            .for_each(|(out, &x)| *out = Rounded::new(x, 0.0));
+                            .for_each(|(out, &x)| *out = Rounded::exact(x));
                     }
                     finish(machine, Origin::Draws(draws));
                 }
