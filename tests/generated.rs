@@ -161,7 +161,11 @@ fn verdict_on(case: u64) -> Option<Verdict> {
 #[test]
 fn generated_claims_get_verdicts_that_stand() {
     let cases = scaled(100);
-    let verdicts: Vec<Verdict> = (0..cases as u64).into_par_iter().filter_map(verdict_on).collect();
+    // Every case runs, so that a long run shows all its faults at once.
+    let attempt = |case: u64| std::panic::catch_unwind(|| verdict_on(case)).map_err(|_| case);
+    let results: Vec<_> = (0..cases as u64).into_par_iter().map(attempt).collect();
+    assert_eq!(results.iter().filter_map(|result| result.err()).collect::<Vec<_>>(), [0; 0]);
+    let verdicts: Vec<Verdict> = results.into_iter().flatten().flatten().collect();
     assert!(verdicts.len() > cases * 3 / 4, "only {} are well formed", verdicts.len());
     for verdict in [Verdict::Proved, Verdict::Refuted, Verdict::Vacuous] {
         assert!(verdicts.iter().filter(|&&it| it == verdict).count() > cases / 30, "{verdict}");

@@ -55,9 +55,10 @@ fn quadratic(x: f64) -> Option<String> {
         let (sum, slope) = ((a as f64 * x + b as f64) * x, 2.0 * a as f64 * x + b as f64);
         let c = -sum.round();
         let fits = c.abs() <= 100.0 && c != 0.0 && (sum + c).abs() <= 2.0 * TOLERANCE * (slope * x).abs();
+        fits.then_some(())?;
         let radicand = b * b - 4 * a * c as i64;
         let is_irrational = radicand > 0 && radicand.isqrt().pow(2) != radicand;
-        (fits && is_irrational).then(|| surd(-b, slope.signum() as i64, radicand, 2 * a))
+        is_irrational.then(|| surd(-b, slope.signum() as i64, radicand, 2 * a))
     })
 }
 
@@ -120,7 +121,9 @@ mod tests {
         for (value, form) in cases {
             assert_eq!(guess(value * (1.0 - 1e-11)).as_deref(), Some(form));
         }
-        assert_eq!(guess(1.999_999_99), None);
+        for value in [1.999_999_99, 1e30, -1e300, 1e-300] {
+            assert_eq!(guess(value), None);
+        }
     }
 
     #[test]
