@@ -17,6 +17,7 @@ mod squares;
 mod writer;
 
 use refute::Effort;
+use relevance::Focus;
 use session::Session;
 
 use crate::certify::proof::{self, Bound, Certificate, Event, Line, Premise, Proof, Theory, Value};
@@ -63,9 +64,8 @@ impl Claim {
 
 /// Whether the domains and the facts plainly make a scalar term positive.
 pub(crate) fn is_positive(claim: &Claim, term: TermId) -> bool {
-    let allowance = Allowance::quick(&|| false);
-    let attempt =
-        Attempt { claim, statement: &claim.conclusion, earlier: &[], steps: &[], allowance: &allowance };
+    let (allowance, focus) = (Allowance::quick(&|| false), &Focus::all(Vec::new()));
+    let attempt = Attempt { claim, statement: &claim.conclusion, earlier: &[], focus, allowance: &allowance };
     let goals =
         |theory: &mut Theory| Some(vec![Bound::new(theory.reader().scalar(term)?, proof::Sign::Positive)]);
     attempt.reach(goals, vec![term], &|premise| Event::of(premise).is_none(), &mut Vec::new()).is_some()
@@ -81,9 +81,9 @@ pub(crate) fn derive(
 ) -> Option<(Certificate, Proof)> {
     let statement = claim.statements().nth(earlier.len())?;
     let is_usable = |&index: &usize| is_usable(claim, statement, earlier, barred, &Premise::Step(index));
-    let all: Vec<usize> = (0..earlier.len()).filter(is_usable).collect();
-    let from = |steps: &[usize]| {
-        let attempt = Attempt { claim, statement, earlier, steps, allowance };
+    let all = Focus::all((0..earlier.len()).filter(is_usable).collect());
+    let from = |focus: &Focus| {
+        let attempt = Attempt { claim, statement, earlier, focus, allowance };
         match attempt.without(barred) {
             Ok(found) => Some(found),
             Err(used) => {
@@ -92,7 +92,7 @@ pub(crate) fn derive(
             }
         }
     };
-    relevance::likeliest(claim, statement, &all).and_then(|few| from(&few)).or_else(|| from(&all))
+    all.narrowed(claim, statement).and_then(|narrow| from(&narrow)).or_else(|| from(&all))
 }
 
 /// Whether a derivation of `statement` may use `premise`: it rests on nothing `barred`, and on no chance unless
@@ -113,8 +113,7 @@ struct Attempt<'a> {
     claim: &'a Claim,
     statement: &'a Statement,
     earlier: &'a [Option<Proof>],
-    /// The indices of the earlier steps that are offered.
-    steps: &'a [usize],
+    focus: &'a Focus,
     allowance: &'a Allowance<'a>,
 }
 
@@ -147,13 +146,13 @@ impl Attempt<'_> {
         is_usable: &dyn Fn(&Premise) -> bool,
         lines: &mut Vec<Line>,
     ) -> Option<Vec<usize>> {
-        let mut session = Session::new(self.claim, self.allowance);
+        let mut session = Session::new(self.claim, self.allowance, self.focus.depth);
         let mut goals = goals(&mut session.theory)?;
         goals.retain(|goal| goal.truth() != Some(true));
         if goals.is_empty() {
             return Some(Vec::new());
         }
-        session.gather(&goals, terms, self.steps, is_usable);
+        session.gather(&goals, terms, &self.focus.steps, is_usable);
         // A goal that is a sum of known lines is settled before the costlier premises are taken up.
         session.saturate(Effort::Linear);
         if !goals.iter().all(|goal| session.requirement(goal, Effort::Guard).is_some()) {

@@ -1,4 +1,4 @@
-//! Which steps of a long proof to try first, so that a step costs the same however many come before it.
+//! What to try first in a long proof, so that a step costs about the same however many come before it.
 
 use std::cmp::Reverse;
 
@@ -8,12 +8,30 @@ use crate::claim::{Claim, Relation, Statement};
 const FEW: usize = 12;
 /// Of more, this many of the latest, and as many again that are most like the statement.
 const CHOSEN: usize = 4;
+/// And facts are sought only this many levels into a term, which may be as deep as the proof is long.
+const DEPTH: usize = 3;
 
-/// The likeliest premises of `statement` among the ascending `steps`; `None` if those are few already.
-pub(super) fn likeliest(claim: &Claim, statement: &Statement, steps: &[usize]) -> Option<Vec<usize>> {
-    if steps.len() <= FEW {
-        return None;
+/// What one attempt looks at.
+pub(super) struct Focus {
+    /// The indices of the earlier steps that it may use, ascending.
+    pub steps: Vec<usize>,
+    /// How many levels into a term it seeks facts.
+    pub depth: usize,
+}
+
+impl Focus {
+    pub fn all(steps: Vec<usize>) -> Self {
+        Self { steps, depth: usize::MAX }
     }
+
+    /// The part that is likeliest to give `statement`; `None` if there are few steps already.
+    pub fn narrowed(&self, claim: &Claim, statement: &Statement) -> Option<Self> {
+        (self.steps.len() > FEW)
+            .then(|| Self { steps: likeliest(claim, statement, &self.steps), depth: DEPTH })
+    }
+}
+
+fn likeliest(claim: &Claim, statement: &Statement, steps: &[usize]) -> Vec<usize> {
     let terms = |relation: &Relation| claim.graph.reachable(relation.sides(), |_| false);
     let own = terms(&statement.relation);
     // Jaccard's index, in thousandths.
@@ -28,5 +46,5 @@ pub(super) fn likeliest(claim: &Claim, statement: &Statement, steps: &[usize]) -
     chosen.truncate(CHOSEN);
     chosen.sort_unstable();
     chosen.extend(latest);
-    Some(chosen)
+    chosen
 }

@@ -41,6 +41,10 @@ impl Session<'_> {
 
     /// Offers the facts that are about one atom, for each new atom in `polynomial` and in their arguments.
     pub fn notice(&mut self, polynomial: &Polynomial) {
+        if self.depth == 0 {
+            return;
+        }
+        self.depth -= 1;
         for atom in polynomial.unknowns() {
             if !self.noticed.insert(atom) {
                 continue;
@@ -66,6 +70,7 @@ impl Session<'_> {
                 _ => {}
             }
         }
+        self.depth += 1;
     }
 
     fn notice_function(&mut self, function: F, x: &Polynomial) {

@@ -38,6 +38,8 @@ pub(super) struct Session<'a> {
     allowance: &'a Allowance<'a>,
     /// The scalar atoms that facts have been sought for.
     pub noticed: BTreeSet<AtomId>,
+    /// For how many more levels within an atom they are sought.
+    pub depth: usize,
     /// The unknowns of each hypothesis, cited claim and step, the latest last.
     pub stated: Vec<Vec<AtomId>>,
     /// For a line and the line that clears one reciprocal or root from it, the result.
@@ -48,7 +50,7 @@ pub(super) struct Session<'a> {
 }
 
 impl<'a> Session<'a> {
-    pub fn new(claim: &'a Claim, allowance: &'a Allowance<'a>) -> Self {
+    pub fn new(claim: &'a Claim, allowance: &'a Allowance<'a>, depth: usize) -> Self {
         let mut theory = Theory::new(claim, allowance.work / 16);
         let mut writer = Writer::default();
         let mut reader = theory.reader();
@@ -69,6 +71,7 @@ impl<'a> Session<'a> {
             work: allowance.work,
             allowance,
             noticed,
+            depth,
             stated,
             cleared,
             projections,
