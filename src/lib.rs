@@ -1,13 +1,15 @@
 //! Checks matrix inequalities, tail bounds and their proofs, with verdicts that rounding cannot fake.
 //!
 //! ```
+//! # #[cfg(feature = "claims")] {
 //! use spikecheck::{Options, Verdict, check, parse};
 //!
 //! let claims = parse("for A, B in psd(2); show A^2 <= (A + B)^2")?;
 //! let outcome = check(&claims[0], &Options::default())?;
 //! assert_eq!(outcome.findings.verdict, Verdict::Refuted);
 //! println!("{outcome}"); // the counterexample, which was checked in interval arithmetic
-//! # Ok::<(), spikecheck::Error>(())
+//! # }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
 //! | to | use |
@@ -18,33 +20,58 @@
 //! | run claims as tests, or audit your own solver | [`testing`] |
 //! | estimate means and probabilities | [`trials`] |
 //! | compute with the spiked model | [`model`], [`kernel`] |
+//!
+//! [`model`], [`kernel`], and the audit and strategies of [`testing`] need no feature. The rest needs `claims`.
 
+pub mod kernel;
+pub mod model;
+pub mod testing;
+
+#[cfg(feature = "claims")]
 mod certify;
+#[cfg(feature = "claims")]
 mod check;
+#[cfg(feature = "claims")]
 mod claim;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
+#[cfg(feature = "claims")]
 mod decimal;
+#[cfg(feature = "claims")]
 mod error;
+#[cfg(feature = "claims")]
 mod eval;
+#[cfg(feature = "claims")]
 pub mod findings;
+#[cfg(feature = "claims")]
 mod json;
-pub mod kernel;
+#[cfg(feature = "claims")]
 mod limits;
+#[cfg(feature = "claims")]
 mod load;
-pub mod model;
+#[cfg(feature = "claims")]
 mod options;
+#[cfg(feature = "claims")]
 mod prove;
+#[cfg(feature = "claims")]
 mod report;
+#[cfg(feature = "claims")]
 mod sampler;
+#[cfg(feature = "claims")]
 mod search;
-pub mod testing;
+#[cfg(feature = "claims")]
 pub mod trials;
 
-pub use certify::{Side, Violation, Witness};
-pub use check::*;
-pub use claim::{Claim, Verdict};
-pub use error::{Error, Result};
-pub use load::{Loader, load, parse};
-pub use options::{Monitor, Options};
+#[cfg(feature = "claims")]
+pub use {
+    certify::{Side, Violation, Witness},
+    check::{
+        Certificate, Checker, Cited, Constants, Derivation, Outcome, Report, Scope, Status, Step, Unchecked,
+        Verification, check, derive, facts, sharpen, test_conclusion, verify,
+    },
+    claim::{Claim, Verdict},
+    error::{Error, Result},
+    load::{Loader, load, parse},
+    options::{Monitor, Options},
+};

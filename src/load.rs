@@ -6,6 +6,8 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use walkdir::{DirEntry, WalkDir};
+
 use crate::claim::{Claim, parse_claims};
 use crate::error::{Error, Result, Source};
 use crate::{eval, limits};
@@ -113,28 +115,40 @@ impl Loader {
         self.visited.iter()
     }
 
-    /// Returns the number of files at `path`.
+    /// Returns the number of files at `path`. A folder that was read before counts as one.
     fn visit(&mut self, path: &Path) -> Result<usize> {
-        let name = path.display().to_string();
-        let failed = |error| unreadable(&name, &error);
-        // A pipe has no canonical path, and is read only once anyway.
-        if path.canonicalize().is_ok_and(|canonical| !self.visited.insert(canonical)) {
+        if !self.is_first_visit(path) {
             return Ok(1);
         }
         if !path.is_dir() {
-            let text = read_text(&name, File::open(path).map_err(failed)?, limits::FILE_BYTES)?;
+            let name = path.display().to_string();
+            let file = File::open(path).map_err(|error| unreadable(&name, &error))?;
+            let text = read_text(&name, file, limits::FILE_BYTES)?;
             let stem = path.file_stem().unwrap_or_default().to_string_lossy();
             return self.source(&Source::new(&name, &text), &stem).map(|()| 1);
         }
-        let entries = path.read_dir().map_err(failed)?.map(|entry| entry.map(|entry| entry.path()));
-        let mut paths = entries.collect::<Result<Vec<_>, _>>().map_err(failed)?;
-        paths.retain(|path| {
-            let hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-            !hidden
-                && (path.is_dir() || path.extension().is_some_and(|end| end.eq_ignore_ascii_case("claims")))
-        });
-        paths.sort();
-        paths.iter().map(|path| self.visit(path)).sum()
+        // Links are followed by `visit`, so that a loop or a stray broken link is no error.
+        let mut walk =
+            WalkDir::new(path).min_depth(1).sort_by_file_name().into_iter().filter_entry(is_wanted);
+        let mut files = 0;
+        while let Some(entry) = walk.next() {
+            let entry = entry.map_err(|error| {
+                let name = error.path().unwrap_or(path).display().to_string();
+                unreadable(&name, error.io_error().expect("a walk that follows no link meets no loop"))
+            })?;
+            if !entry.file_type().is_dir() {
+                files += self.visit(entry.path())?;
+            } else if !self.is_first_visit(entry.path()) {
+                walk.skip_current_dir();
+                files += 1;
+            }
+        }
+        Ok(files)
+    }
+
+    /// A pipe has no canonical path, and is read only once anyway.
+    fn is_first_visit(&mut self, path: &Path) -> bool {
+        path.canonicalize().map_or(true, |canonical| self.visited.insert(canonical))
     }
 
     fn source(&mut self, source: &Arc<Source>, default_name: &str) -> Result<()> {
@@ -142,6 +156,7 @@ impl Loader {
             return Err(too_long(&source.name, limits::FILE_BYTES));
         }
         let claims = parse_claims(source, default_name, &self.replacements, &[])?;
+        tracing::debug!(source = source.name, claims = claims.len(), "read");
         if claims.is_empty() {
             let error = Error::new(format!("there is no claim in {}", source.name));
             return Err(error.help("a claim needs at least `show RELATION`"));
@@ -156,6 +171,12 @@ impl Loader {
         }
         Ok(())
     }
+}
+
+/// A folder or a `.claims` file that is not hidden.
+fn is_wanted(entry: &DirEntry) -> bool {
+    let has_claims = entry.path().extension().is_some_and(|end| end.eq_ignore_ascii_case("claims"));
+    !entry.file_name().as_encoded_bytes().starts_with(b".") && (has_claims || entry.path().is_dir())
 }
 
 /// Reads UTF-8 text of at most `limit` bytes.

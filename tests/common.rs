@@ -2,6 +2,8 @@
 
 use spikecheck::{Claim, Options, Outcome, Report, Verdict};
 
+pub(crate) use crate::scaled;
+
 /// The last claim of `text`.
 pub fn claim(text: &str) -> Claim {
     spikecheck::parse(text).unwrap().pop().unwrap()
@@ -33,9 +35,4 @@ pub fn report(outcome: Outcome) -> serde_json::Value {
     let mut report = Report::new(&Options::default());
     report.claims.push(outcome);
     serde_json::to_value(report).unwrap()
-}
-
-/// `usual`, times what `PROPTEST_CASES` adds to proptest's 256 cases.
-pub fn scaled(usual: usize) -> usize {
-    usual.max(usual * proptest::test_runner::Config::default().cases as usize / 256)
 }

@@ -52,3 +52,49 @@ fn a_grid_past_the_limit_is_refused() {
     let values = (2..200).map(|value| value.to_string()).collect::<Vec<_>>().join(",");
     Folder::new().run(&format!("simulate --d {values} --n {values}")).assert_refused("limit of 10000 cells");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_folder_is_read_once_in_the_order_of_its_names() {
+    let folder = Folder::new();
+    for name in ["all/m/.hidden", "all/z", "beside"] {
+        std::fs::create_dir_all(folder.path(name)).unwrap();
+    }
+    let files = ["all/a", "all/m/b", "all/m/.hidden/x", "all/.y", "all/m", "all/z/c", "beside/d"];
+    let folder =
+        files.iter().fold(folder, |folder, name| folder.with(&format!("{name}.claims"), "show 0 <= 1"));
+    let link = |name, target| std::os::unix::fs::symlink(target, folder.path(name)).unwrap();
+    link("all/b", "z");
+    link("all/m/a-loop", ".");
+    link("all/m/broken", "nothing");
+    link("all/out", "../beside");
+    let report = folder.run("check all --format json").json();
+    let read: Vec<_> = report["claims"].as_array().unwrap().iter().map(|claim| &claim["file"]).collect();
+    assert_eq!(
+        read,
+        ["all/a.claims", "all/b/c.claims", "all/m/b.claims", "all/m.claims", "all/out/d.claims"]
+    );
+
+    link("all/broken.claims", "nothing");
+    folder.run("check all").assert_refused("cannot read all/broken.claims");
+}
+
+#[test]
+fn the_log_goes_to_standard_error_and_changes_no_result() {
+    let folder = Folder::new().with("a.claims", CLAIM);
+    let run = |filter| {
+        let output = folder.command(&["check", "a.claims"]).env("SPIKECHECK_LOG", filter).output().unwrap();
+        (output.stdout, String::from_utf8(output.stderr).unwrap())
+    };
+    let (results, log) = run("");
+    assert_eq!(log, "");
+    for (filter, shows) in
+        [("debug", true), ("spikecheck::load=trace", true), ("spikecheck::prove=trace", false)]
+    {
+        let (output, log) = run(filter);
+        assert_eq!((&output, log.contains("spikecheck::load: read")), (&results, shows), "{log}");
+    }
+    for filter in ["debgu", "spikecheck=loud"] {
+        assert!(run(filter).1.contains("cannot read SPIKECHECK_LOG"));
+    }
+}

@@ -1,18 +1,24 @@
 //! The test suite: a module for each subject.
 
 mod audit;
+#[cfg(feature = "claims")]
 mod calibration;
 #[cfg(feature = "cli")]
 mod cli;
+#[cfg(feature = "claims")]
 mod common;
 #[cfg(feature = "cli")]
 mod formats;
+#[cfg(feature = "claims")]
 mod fuzz;
+#[cfg(feature = "claims")]
 mod generated;
 #[cfg(feature = "cli")]
 mod inputs;
 mod kernels;
+#[cfg(feature = "claims")]
 mod known;
+#[cfg(feature = "claims")]
 mod language;
 #[cfg(feature = "cli")]
 mod manual;
@@ -21,12 +27,24 @@ mod model;
 mod outputs;
 #[cfg(feature = "cli")]
 mod program;
+#[cfg(feature = "claims")]
 mod proofs;
+#[cfg(feature = "claims")]
 mod search;
+#[cfg(feature = "claims")]
 mod simulate;
+#[cfg(feature = "claims")]
 mod soundness;
 mod statistics;
 mod strategies;
+#[cfg(feature = "claims")]
 mod suspect;
+#[cfg(feature = "claims")]
 mod tails;
+#[cfg(feature = "claims")]
 mod verify;
+
+/// `usual`, times what `PROPTEST_CASES` adds to proptest's 256 cases.
+pub(crate) fn scaled(usual: usize) -> usize {
+    usual.max(usual * proptest::test_runner::Config::default().cases as usize / 256)
+}

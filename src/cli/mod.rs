@@ -4,6 +4,7 @@ mod args;
 mod claims;
 mod destination;
 mod list;
+mod log;
 mod output;
 mod session;
 mod simulate;
@@ -33,6 +34,7 @@ pub fn main() -> ExitCode {
 }
 
 fn run(command: Command) -> Result<Exit> {
+    log::start()?;
     match command {
         Command::Check(arguments) => claims::check(&arguments),
         Command::Sharpen(arguments) => claims::sharpen(&arguments),

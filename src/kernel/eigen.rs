@@ -1,10 +1,5 @@
 //! The whole eigendecomposition of a symmetric matrix, tuned for small orders.
 
-use faer::diag::DiagMut;
-use faer::dyn_stack::{MemBuffer, MemStack};
-use faer::linalg::evd::{ComputeEigenvectors, self_adjoint_evd, self_adjoint_evd_scratch};
-use faer::{MatMut, MatRef, Par};
-
 use super::{Error, scale_of};
 
 /// With the matrix scaled to 1, an off-diagonal entry below this counts as zero.
@@ -27,8 +22,10 @@ const MAX_SWEEPS: usize = 60;
 pub struct SymmetricEigen {
     values: Vec<f64>,
     vectors: Vec<f64>,
+    #[cfg(feature = "faer")]
     scaled: Vec<f64>,
-    workspace: Option<MemBuffer>,
+    #[cfg(feature = "faer")]
+    workspace: Option<faer::dyn_stack::MemBuffer>,
 }
 
 impl SymmetricEigen {
@@ -96,18 +93,43 @@ impl SymmetricEigen {
         let basis = &mut basis[..if self.vectors.is_empty() { 0 } else { order }];
         let (mut diagonal, mut off) = tridiagonalise(&mut matrix[..order], basis);
         diagonalise(&mut diagonal[..order], &mut off[..order], basis)?;
-        for (j, &value) in diagonal[..order].iter().enumerate() {
-            let before = diagonal[..j].iter().filter(|&&other| other >= value).count();
-            let rank = before + diagonal[j..order].iter().filter(|&&other| other > value).count();
-            self.values[rank] = value;
-            if let Some(vector) = basis.get(j) {
-                self.vectors[rank * order..][..order].copy_from_slice(&vector[..order]);
-            }
-        }
+        self.store_descending(&diagonal[..order], basis);
         Ok(())
     }
 
+    #[inline(always)]
+    fn store_descending(&mut self, diagonal: &[f64], basis: &[impl AsRef<[f64]>]) {
+        let order = diagonal.len();
+        for (j, &value) in diagonal.iter().enumerate() {
+            let before = diagonal[..j].iter().filter(|&&other| other >= value).count();
+            let rank = before + diagonal[j..].iter().filter(|&&other| other > value).count();
+            self.values[rank] = value;
+            if let Some(vector) = basis.get(j) {
+                self.vectors[rank * order..][..order].copy_from_slice(&vector.as_ref()[..order]);
+            }
+        }
+    }
+
+    /// The same QL iteration, after nalgebra's reduction.
+    #[cfg(not(feature = "faer"))]
     fn solve_large(&mut self, entry: impl Fn(usize, usize) -> f64) -> Result<(), Error> {
+        let order = self.values.len();
+        let matrix = nalgebra::DMatrix::from_fn(order, order, entry);
+        let (mut q, mut diagonal, off) = matrix.symmetric_tridiagonalize().unpack();
+        let wanted = if self.vectors.is_empty() { 0 } else { order };
+        let mut basis: Vec<_> = q.as_mut_slice().chunks_mut(order).take(wanted).collect();
+        diagonalise(diagonal.as_mut_slice(), off.push(0.0).as_mut_slice(), &mut basis)?;
+        self.store_descending(diagonal.as_slice(), &basis);
+        Ok(())
+    }
+
+    #[cfg(feature = "faer")]
+    fn solve_large(&mut self, entry: impl Fn(usize, usize) -> f64) -> Result<(), Error> {
+        use faer::diag::DiagMut;
+        use faer::dyn_stack::{MemBuffer, MemStack};
+        use faer::linalg::evd::{ComputeEigenvectors, self_adjoint_evd, self_adjoint_evd_scratch};
+        use faer::{MatMut, MatRef, Par};
+
         let order = self.values.len();
         // faer sorts upwards, so it is given -A.
         self.scaled.clear();
@@ -187,11 +209,7 @@ fn add_multiple<const H: usize>(mut y: [f64; H], factor: f64, x: &[f64; H]) -> [
 }
 
 /// The implicit QL iteration. Leaves the eigenvalues in `diagonal`, and rotates the columns of `basis`.
-fn diagonalise<const H: usize>(
-    diagonal: &mut [f64],
-    off: &mut [f64],
-    basis: &mut [[f64; H]],
-) -> Result<(), Error> {
+fn diagonalise(diagonal: &mut [f64], off: &mut [f64], basis: &mut [impl AsMut<[f64]>]) -> Result<(), Error> {
     let last = diagonal.len() - 1;
     for first in 0..last {
         for sweeps in 0.. {
@@ -213,7 +231,7 @@ fn diagonalise<const H: usize>(
 }
 
 /// Chases one bulge up an unreduced block, with Wilkinson's shift.
-fn sweep<const H: usize>(diagonal: &mut [f64], off: &mut [f64], basis: &mut [[f64; H]]) {
+fn sweep(diagonal: &mut [f64], off: &mut [f64], basis: &mut [impl AsMut<[f64]>]) {
     let last = diagonal.len() - 1;
     let (half_gap, square) = (0.5 * (diagonal[1] - diagonal[0]), off[0] * off[0]);
     let shift = diagonal[0] - square / (half_gap + (half_gap * half_gap + square).sqrt().copysign(half_gap));
@@ -233,7 +251,7 @@ fn sweep<const H: usize>(diagonal: &mut [f64], off: &mut [f64], basis: &mut [[f6
         (moved, g) = (f * t, g * t - b);
         (diagonal[i + 1], off[i + 1]) = (lower + moved, radius);
         if let Some([left, right]) = basis.get_mut(i..i + 2) {
-            for (x, y) in left.iter_mut().zip(right) {
+            for (x, y) in left.as_mut().iter_mut().zip(right.as_mut()) {
                 (*x, *y) = (cos * *x - sin * *y, sin * *x + cos * *y);
             }
         }

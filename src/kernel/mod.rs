@@ -13,6 +13,9 @@
 //! # Ok::<(), spikecheck::kernel::Error>(())
 //! ```
 
+// Part of this module serves only the claim engines.
+#![cfg_attr(not(feature = "claims"), allow(dead_code, unused_imports))]
+
 mod eigen;
 pub(crate) mod gram;
 mod lanczos;

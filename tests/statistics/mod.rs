@@ -6,6 +6,7 @@
 mod convergence;
 mod laws;
 mod limits;
+#[cfg(feature = "claims")]
 mod means;
 mod rate;
 
@@ -14,7 +15,7 @@ use spikecheck::kernel::Stream;
 use spikecheck::model::{Direction, Noise, Signal, SpikedModel, sample_covariance};
 use statrs::distribution::{Binomial, DiscreteCDF};
 
-use crate::common::scaled;
+use crate::scaled;
 
 /// The false-alarm rate of each test.
 const ALPHA: f64 = 1e-9;
