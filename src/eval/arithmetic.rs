@@ -41,6 +41,14 @@ pub(crate) trait Arithmetic {
 
     fn determinant(&self, a: &[Self::Number], n: usize) -> Self::Number;
 
+    /// Replaces `a` by its inverse.
+    fn invert(&self, a: &mut [Self::Number], zero_and_one: [&Self::Number; 2]) -> Result<(), Fault>
+    where
+        Self: Sized,
+    {
+        invert(self, a, zero_and_one).map(drop)
+    }
+
     /// Writes the eigenvalues of the symmetric `a`, descending. Only `with_vectors` may the next three follow.
     fn decompose(
         &self,

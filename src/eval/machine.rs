@@ -3,7 +3,6 @@
 use std::cmp::Ordering;
 use std::ops::Range;
 
-use super::arithmetic::invert;
 use super::{Arithmetic, Elementary, Fault, Op, Slot, Tape, Zip};
 use crate::decimal::Rational;
 use crate::error::{Error, Result};
@@ -238,7 +237,7 @@ impl<A: Arithmetic> Machine<A> {
             Op::Orientation(a) => out[0] = signed(orientation(arithmetic, at(a))),
             Op::Inverse(a) => {
                 out.clone_from_slice(at(a));
-                invert(arithmetic, out, [zero, one])?;
+                arithmetic.invert(out, [zero, one])?;
             }
             Op::Determinant(a) => out[0] = arithmetic.determinant(at(a), at(a).len().isqrt()),
             Op::Symmetric(a) => {

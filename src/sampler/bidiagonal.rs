@@ -26,6 +26,8 @@ pub(crate) struct Bidiagonal {
     z: Lanes,
     excess_energy: Lanes,
     scratch: Aligned,
+    /// `B[1, 1]^2 / n`.
+    corner: Lanes,
     /// The tridiagonal `P`, less its last rows if they are those of `-I`.
     p11: Lanes,
     rows: Vec<Row>,
@@ -49,6 +51,7 @@ impl Bidiagonal {
             z: Lanes::default(),
             excess_energy: Lanes::default(),
             scratch: Aligned::default(),
+            corner: Lanes::default(),
             p11: Lanes::default(),
             rows,
         })
@@ -112,6 +115,7 @@ impl Bidiagonal {
                     let (top, bottom) = (self.eig(matrix, 1), self.eig(matrix, order));
                     from_fn(|lane| top[lane].max(-bottom[lane]))
                 }
+                Quantity::LogDet => self.log_determinant(),
                 Quantity::Trace(matrix) => self.trace(matrix),
                 Quantity::Frobenius(matrix) => self.frobenius(matrix),
                 Quantity::TermNorm(_) | Quantity::NormMax(_) => {
@@ -140,7 +144,7 @@ impl Bidiagonal {
                     (chi - n) * per_sample + z * (z + 2.0 * spike) + nu * excess,
                 )
             };
-            self.p11[lane] = p11;
+            (self.corner[lane], self.p11[lane]) = (corner, p11);
             self.rows[0].coupling_squared[lane] = corner * (variables[1][lane] * per_sample);
         }
     }
@@ -173,6 +177,14 @@ impl Bidiagonal {
             _ if k > self.rows.len() => [-1.0; LANES],
             _ => self.root(matrix, k).value,
         }
+    }
+
+    /// The determinant is the product of the `B[i, i]^2 / n`.
+    fn log_determinant(&self) -> Lanes {
+        let (per_sample, diagonal) = (1.0 / self.cell.n as f64, self.variables().iter().step_by(2).skip(1));
+        diagonal.fold(self.corner.map(f64::ln), |sum, square| {
+            from_fn(|lane| sum[lane] + (square[lane] * per_sample).ln())
+        })
     }
 
     fn trace(&self, matrix: Matrix) -> Lanes {

@@ -73,6 +73,8 @@ pub(crate) enum Quantity {
     Norm(Matrix),
     Trace(Matrix),
     Frobenius(Matrix),
+    /// `log det Sigma_hat`, for `n >= d`. Only [`Bidiagonal`] has it.
+    LogDet,
     /// The spectral norm of a term. Only [`Dense`] has it.
     TermNorm(Term),
     /// The largest absolute entry. Only [`Dense`] has it.

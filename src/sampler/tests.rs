@@ -56,6 +56,7 @@ fn plain(model: &SpikedModel, sigma_hat: &DMatrix<f64>, quantities: &[Quantity])
         Quantity::NormPTilde => blocks.p_tilde.norm(),
         Quantity::Eig(matrix, k) => spectrum(matrix)[k - 1],
         Quantity::Norm(matrix) => spectrum(matrix).amax(),
+        Quantity::LogDet => sigma_hat.determinant().ln(),
         Quantity::Trace(matrix) => matrices[matrix as usize].trace(),
         Quantity::Frobenius(matrix) => matrices[matrix as usize].norm(),
         Quantity::NormMax(Sum::SigmaHat) => sigma_hat.amax(),

@@ -50,8 +50,6 @@ impl Scales {
     pub fn quantity(&self, quantity: Quantity) -> Accuracy {
         let d = self.cell.d as f64;
         match quantity {
-            // Fewer samples than that leave it at 0.
-            Quantity::Eig(Matrix::SigmaHat, k) if k as u64 > self.cell.n => EXACT,
             Quantity::Err | Quantity::Sin => self.loose(self.angle),
             // Near 1, the cosine feels the error of the angle only to second order.
             Quantity::Cos => {
@@ -59,6 +57,8 @@ impl Scales {
             }
             Quantity::P11 | Quantity::NormPTilde => self.loose(self.cross),
             Quantity::Trace(Matrix::P) => self.loose(self.cross + d),
+            // The logarithm of the first entry is within 1000 of 0, and each other within 100.
+            Quantity::LogDet => self.loose(1000.0 + 100.0 * d),
             Quantity::Trace(_) => self.loose(self.bulk + d),
             Quantity::TermNorm(term) => self.array(Array::Sum(Sum::Only(term))),
             Quantity::NormMax(sum) => self.array(Array::Sum(sum)),

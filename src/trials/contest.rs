@@ -17,6 +17,7 @@ use crate::certify::Case;
 use crate::certify::confidence::{binomial_lower, binomial_upper};
 use crate::claim::Verdict;
 use crate::error::Result;
+use crate::eval::Op;
 use crate::findings::TestedCell;
 use crate::model::Noise;
 
@@ -300,6 +301,11 @@ impl Contest {
                 self.lower = self.lower.max(binomial_lower(hits, trials, share * alpha));
                 self.upper = self.upper.min(binomial_upper(hits + doubtful, trials, alpha));
                 self.looks += 1;
+                // Trials that read no draw are all alike.
+                if hits > 0 && !plan.tape.operations(plan.outputs()).any(|(op, _)| matches!(op, Op::Input(_)))
+                {
+                    (self.lower, self.upper) = (1.0, 1.0);
+                }
             }
             (Step::Weighted(count), Rare::Aimed(importance)) => {
                 let key = self.key.with("weighted").nth(importance.counts().trials);

@@ -7,10 +7,10 @@ use std::f64::consts::{FRAC_PI_2, LN_2};
 
 use dashu_base::BitTest;
 
-use super::determinant::determinant;
+use super::elimination::{determinant, inverse};
 use super::rounded::{self, Rounded, Tracking};
 use crate::decimal::Rational;
-use crate::eval::{Arithmetic, Elementary, Fault, Spectral};
+use crate::eval::{Arithmetic, Elementary, Fault, Spectral, invert};
 
 /// Exponents stay within plus or minus this, so that an `f64` holds them exactly.
 const RANGE: i64 = 1 << 52;
@@ -28,8 +28,8 @@ enum Sign {
 /// `mantissa * 2^exponent`. The mantissa is zero, unknown, or has a reach near 1.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Scaled {
-    mantissa: Rounded,
-    exponent: i64,
+    pub mantissa: Rounded,
+    pub exponent: i64,
     sign: Sign,
 }
 
@@ -186,6 +186,14 @@ fn by_columns(a: &[Scaled], rows: usize) -> (Vec<i64>, Vec<Rounded>) {
     (scales, entries)
 }
 
+/// The scales of the rows of a square matrix, then those of its columns, and the matrix in both units.
+fn equilibrated(a: &[Scaled], n: usize) -> (Vec<i64>, Vec<i64>, Vec<Rounded>) {
+    let rows = row_scales(a, n);
+    let level = |(entry, row): (&Scaled, &i64)| Scaled::new(entry.mantissa, entry.exponent - row);
+    let (columns, entries) = by_columns(&a.iter().zip(rows.iter().cycle()).map(level).collect::<Vec<_>>(), n);
+    (rows, columns, entries)
+}
+
 /// Fills `out` with what `compute` writes, in units of `2^exponent`.
 fn fill(
     out: &mut [Scaled],
@@ -317,14 +325,20 @@ impl Arithmetic for Extended {
         }
     }
 
-    /// The rows are scaled, and then the columns.
     fn determinant(&self, a: &[Scaled], n: usize) -> Scaled {
-        let rows = row_scales(a, n);
-        let level = |(entry, row): (&Scaled, &i64)| Scaled::new(entry.mantissa, entry.exponent - row);
-        let (columns, entries) =
-            by_columns(&a.iter().zip(rows.iter().cycle()).map(level).collect::<Vec<_>>(), n);
+        let (rows, columns, entries) = equilibrated(a, n);
         let restore = |product: Scaled, scale: i64| Scaled::new(product.mantissa, product.exponent + scale);
         rows.into_iter().chain(columns).fold(determinant(&entries, n), restore)
+    }
+
+    fn invert(&self, a: &mut [Scaled], zero_and_one: [&Scaled; 2]) -> Result<(), Fault> {
+        let n = a.len().isqrt();
+        let (rows, columns, entries) = equilibrated(a, n);
+        let Some(inverse) = inverse(&entries) else { return invert(self, a, zero_and_one).map(drop) };
+        for (index, (out, mantissa)) in a.iter_mut().zip(inverse).enumerate() {
+            *out = Scaled::new(mantissa, -columns[index % n] - rows[index / n]);
+        }
+        Ok(())
     }
 
     fn decompose(

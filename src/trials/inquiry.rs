@@ -199,7 +199,7 @@ impl<'a> Inquiry<'a> {
                 wanted - reached
             ));
         }
-        if reached > 0 && !results.any_tested {
+        if reached > 0 && !results.any_tested && results.suspicion.is_none() {
             let trials: u64 = results.cells.iter().map(|(_, cell)| cell.trials).sum();
             remarks.push(format!("none of {trials} trials met the hypotheses with every value defined"));
         }

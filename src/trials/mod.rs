@@ -7,7 +7,7 @@
 // | --- | --- |
 // | the cells of a claim | `point`, `question`, `grid`, `space`, `explore` |
 // | a sampler and a tape for one cell | `reading`, `accuracy`, `plan` |
-// | arithmetic with error bounds | `rounded`, `extended`, `determinant` |
+// | arithmetic with error bounds | `rounded`, `extended`, `elimination` |
 // | what `f64` leaves in doubt | `cancel`, `settle`, `radicals`, `scrutiny` |
 // | one trial, and many | `event`, `draws`, `trial`, `bench`, `moments` |
 // | rare events | `tilt`, `ridge`, `pilot`, `weighted` |
@@ -16,8 +16,8 @@ mod accuracy;
 mod bench;
 mod cancel;
 mod contest;
-mod determinant;
 mod draws;
+mod elimination;
 mod event;
 mod experiment;
 mod explore;
@@ -40,6 +40,8 @@ mod sharpen;
 mod simulate;
 mod space;
 mod stored;
+#[cfg(test)]
+mod tests;
 mod tilt;
 mod trial;
 mod weighted;

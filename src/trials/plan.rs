@@ -5,9 +5,9 @@ use super::point::Point;
 use super::reading::{self, Reading};
 use crate::claim::{Claim, Comparison, TermId};
 use crate::error::{Error, Result};
-use crate::eval::{Elementary, Lowering, Shape, Slot, Tape, Test};
+use crate::eval::{Elementary, Lowering, Op, Shape, Slot, Tape, Test};
 use crate::model::{Noise, Signal};
-use crate::sampler::{Array, Bidiagonal, Cell, Dense, MAX_DIMENSION, Matrix, Needs, Quantity, TooLarge};
+use crate::sampler::{Array, Bidiagonal, Cell, Dense, MAX_DIMENSION, Matrix, Needs, Quantity, Sum, TooLarge};
 
 /// The bytes that one thread's trials may hold.
 pub(super) const MAX_BYTES: f64 = 1.5 * (1 << 30) as f64;
@@ -139,10 +139,11 @@ impl Plan {
     fn bind(&mut self, lowering: &mut Lowering, id: TermId, reading: Reading) -> Result<()> {
         let slot = match reading {
             Reading::Quantity(quantity) => self.quantity(&mut lowering.tape, quantity),
-            Reading::Eig(matrix, k) => {
-                let quantity = reading::eigenvalue(lowering, &self.cell, id, matrix, k)?;
-                self.quantity(&mut lowering.tape, quantity)
-            }
+            Reading::Eig(matrix, k) => match reading::eigenvalue(lowering, &self.cell, id, matrix, k)? {
+                // The rank is at most n.
+                Quantity::Eig(Matrix::SigmaHat, k) if k as u64 > self.cell.n => lowering.tape.number(0),
+                quantity => self.quantity(&mut lowering.tape, quantity),
+            },
             Reading::Angle => {
                 // tan(angle / 2) = sin / (1 + cos)
                 let tape = &mut lowering.tape;
@@ -153,6 +154,19 @@ impl Plan {
                 let half = tape.map(Elementary::Atan, tangent);
                 tape.add(half, half)
             }
+            Reading::Determinant if self.cell.n < self.cell.d as u64 => lowering.tape.number(0),
+            Reading::Determinant if self.route == Route::Dense => {
+                let (term, array) = (lowering.claim.names["Sigma_hat"], Array::Sum(Sum::SigmaHat));
+                self.bind(lowering, term, Reading::Array(array))?;
+                let matrix = lowering.term(term)?;
+                lowering.tape.reduce(Op::Determinant, matrix)
+            }
+            Reading::Determinant => {
+                let logarithm = self.quantity(&mut lowering.tape, Quantity::LogDet);
+                lowering.tape.map(Elementary::Exp, logarithm)
+            }
+            // A determinant may have read it already.
+            Reading::Array(what) if self.arrays.iter().any(|input| input.what == what) => return Ok(()),
             Reading::Array(what) => {
                 let shape = reading::shape(what, self.cell.d);
                 let slot = lowering.tape.input(shape);
@@ -183,7 +197,7 @@ impl Plan {
     fn further_problems(&self) -> usize {
         let problems = self.quantities.iter().map(|input| match input.what {
             Quantity::Eig(Matrix::SigmaHat, 1) | Quantity::Norm(Matrix::SigmaHat) => 0,
-            Quantity::Eig(..) | Quantity::Trace(_) | Quantity::Frobenius(_) => 1,
+            Quantity::Eig(..) | Quantity::Trace(_) | Quantity::Frobenius(_) | Quantity::LogDet => 1,
             Quantity::Norm(_) => 2,
             _ => 0,
         });

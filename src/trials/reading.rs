@@ -32,6 +32,8 @@ pub(super) enum Reading {
     Eig(Matrix, TermId),
     /// `angle(theta_hat, theta)`.
     Angle,
+    /// `det(Sigma_hat)`.
+    Determinant,
     Array(Array),
     /// `noise_draws` or `signal_draws`, which only explicit draws supply.
     Draws,
@@ -81,6 +83,7 @@ fn reading(claim: &Claim, id: TermId) -> Option<Reading> {
             (Function::NormMax, &[a]) => Quantity::NormMax(sum(a)?),
             (Function::Norm, &[a]) => Quantity::Norm(matrix(a)?),
             (Function::NormF, &[a]) => Quantity::Frobenius(matrix(a)?),
+            (Function::Det, &[a]) if is(a, "Sigma_hat") => return Some(Reading::Determinant),
             (Function::Trace, &[a]) => Quantity::Trace(matrix(a)?),
             (Function::Eig, &[a, k]) if claim.graph.is_closed(k) => return Some(Reading::Eig(matrix(a)?, k)),
             _ => return None,

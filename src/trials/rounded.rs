@@ -6,9 +6,9 @@
 
 use std::cmp::Ordering;
 
-use super::determinant::determinant;
+use super::elimination::{determinant, inverse};
 use crate::decimal::{self, Rational};
-use crate::eval::{Arithmetic, Elementary, Fault, Float, Spectral};
+use crate::eval::{Arithmetic, Elementary, Fault, Float, Spectral, invert};
 
 const EPSILON: f64 = f64::EPSILON;
 /// Added to the error of whatever may underflow. It is far more than is lost, so that products of errors are
@@ -243,6 +243,12 @@ impl Arithmetic for Tracking {
 
     fn determinant(&self, a: &[Rounded], n: usize) -> Rounded {
         determinant(a, n).narrowed()
+    }
+
+    fn invert(&self, a: &mut [Rounded], zero_and_one: [&Rounded; 2]) -> Result<(), Fault> {
+        let Some(inverse) = inverse(a) else { return invert(self, a, zero_and_one).map(drop) };
+        a.copy_from_slice(&inverse);
+        Ok(())
     }
 
     fn decompose(
