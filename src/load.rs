@@ -121,11 +121,9 @@ impl Loader {
             return Ok(1);
         }
         if !path.is_dir() {
-            let name = path.display().to_string();
-            let file = File::open(path).map_err(|error| unreadable(&name, &error))?;
-            let text = read_text(&name, file, limits::FILE_BYTES)?;
+            let text = read_file(path, limits::FILE_BYTES)?;
             let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-            return self.source(&Source::new(&name, &text), &stem).map(|()| 1);
+            return self.source(&Source::new(&path.display().to_string(), &text), &stem).map(|()| 1);
         }
         // Links are followed by `visit`, so that a loop or a stray broken link is no error.
         let mut walk =
@@ -179,6 +177,11 @@ fn is_wanted(entry: &DirEntry) -> bool {
     !entry.file_name().as_encoded_bytes().starts_with(b".") && (has_claims || entry.path().is_dir())
 }
 
+pub(crate) fn read_file(path: &Path, limit: u64) -> Result<String> {
+    let name = path.display().to_string();
+    read_text(&name, File::open(path).map_err(|error| unreadable(&name, &error))?, limit)
+}
+
 /// Reads UTF-8 text of at most `limit` bytes.
 pub(crate) fn read_text(name: &str, reader: impl Read, limit: u64) -> Result<String> {
     let mut bytes = Vec::new();
@@ -194,7 +197,7 @@ pub(crate) fn read_text(name: &str, reader: impl Read, limit: u64) -> Result<Str
     })
 }
 
-pub(crate) fn unreadable(name: &str, error: &std::io::Error) -> Error {
+fn unreadable(name: &str, error: &std::io::Error) -> Error {
     Error::new(format!("cannot read {name}: {error}"))
 }
 

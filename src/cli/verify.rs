@@ -1,6 +1,5 @@
 //! `verify`.
 
-use std::fs::File;
 use std::path::Path;
 
 use super::Exit;
@@ -10,7 +9,7 @@ use super::session::Session;
 use crate::check::{Scope, Status, Verification};
 use crate::error::{Error, Result};
 use crate::limits::REPORT_BYTES;
-use crate::load::{read_text, unreadable};
+use crate::load::{read_file, read_text};
 use crate::report::{Page, printable};
 
 pub fn run(arguments: &Verify) -> Result<Exit> {
@@ -21,8 +20,7 @@ pub fn run(arguments: &Verify) -> Result<Exit> {
     let text = if arguments.report == Path::new("-") {
         read_text("standard input", std::io::stdin(), REPORT_BYTES)?
     } else {
-        let file = File::open(&arguments.report).map_err(|error| unreadable(&name, &error))?;
-        read_text(&name, file, REPORT_BYTES)?
+        read_file(&arguments.report, REPORT_BYTES)?
     };
     let verifications = crate::verify(&text).map_err(|error| error.prefixed(&name))?;
 

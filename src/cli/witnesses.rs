@@ -1,6 +1,5 @@
 //! The cases that `--witness` brings.
 
-use std::fs::File;
 use std::path::PathBuf;
 
 use serde_json::Value;
@@ -9,7 +8,7 @@ use crate::certify::{Case, Witness};
 use crate::claim::Claim;
 use crate::error::{Error, Result};
 use crate::limits;
-use crate::load::{read_text, unreadable};
+use crate::load::read_file;
 
 pub struct Witnesses(Vec<Witness>);
 
@@ -21,8 +20,7 @@ impl Witnesses {
             let (name, text) = if is_inline(argument) {
                 ("the witness", argument.clone())
             } else {
-                let file = File::open(argument).map_err(|error| unreadable(argument, &error))?;
-                (argument.as_str(), read_text(argument, file, limits::REPORT_BYTES)?)
+                (argument.as_str(), read_file(argument.as_ref(), limits::REPORT_BYTES)?)
             };
             let value = crate::json::exact(&text)
                 .map_err(|error| Error::new(format!("{name} is not JSON: {error}")))?;

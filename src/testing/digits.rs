@@ -8,7 +8,7 @@ pub(super) fn decimal(mantissa: i64, exponent: i32) -> f64 {
 /// The shortest mantissa and the exponent that [`decimal`] makes `x` from.
 fn parts(x: f64) -> (i64, i32) {
     let text = format!("{x:e}");
-    let (mantissa, order) = text.split_once('e').expect("a sketch is finite");
+    let (mantissa, order) = text.split_once('e').expect("the entries are finite");
     let places = mantissa.split_once('.').map_or(0, |(_, places)| places.len() as i32);
     let integer = |text: &str| text.parse::<i64>().expect("a float has at most 17 digits");
     (integer(&mantissa.replace('.', "")), integer(order) as i32 - places)

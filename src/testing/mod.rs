@@ -2,12 +2,12 @@
 
 mod audit;
 mod digits;
-mod draw;
-mod hard;
+mod hard_inputs;
 #[cfg(feature = "harness")]
 mod harness;
+mod random;
+mod raw_case;
 mod shrinker;
-mod sketch;
 pub mod strategies;
 
 pub use audit::{Audit, Centring, Entries, Failure, Fault, Precision};

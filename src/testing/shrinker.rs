@@ -1,35 +1,38 @@
-//! Sketches as a proptest strategy.
+//! Raw cases as a proptest strategy.
 
 use proptest::strategy::{Just, NewTree, Strategy, ValueTree};
 use proptest::test_runner::{TestRng, TestRunner};
 
-use super::sketch::{Edit, Sketch};
+use super::raw_case::{Edit, RawCase};
 
-/// The sketches that `draw` makes. They shrink to no fewer than `least` coordinates.
-pub(super) fn sketches(least: usize, draw: impl Fn(&mut TestRng) -> Sketch) -> impl Strategy<Value = Sketch> {
-    Sketches { drawn: Just(()).prop_perturb(move |(), mut rng| draw(&mut rng)), least }
+/// The raw cases that `draw` makes. They shrink to no fewer than `least` coordinates.
+pub(super) fn raw_cases(
+    least: usize,
+    draw: impl Fn(&mut TestRng) -> RawCase,
+) -> impl Strategy<Value = RawCase> {
+    RawCases { drawn: Just(()).prop_perturb(move |(), mut rng| draw(&mut rng)), least }
 }
 
 #[derive(Debug)]
-struct Sketches<S> {
+struct RawCases<S> {
     drawn: S,
     least: usize,
 }
 
-impl<S: Strategy<Value = Sketch>> Strategy for Sketches<S> {
+impl<S: Strategy<Value = RawCase>> Strategy for RawCases<S> {
     type Tree = Shrinker;
-    type Value = Sketch;
+    type Value = RawCase;
 
     fn new_tree(&self, runner: &mut TestRunner) -> NewTree<Self> {
         Ok(Shrinker::new(self.drawn.new_tree(runner)?.current(), self.least))
     }
 }
 
-/// Goes round the edits of a failing sketch, and ends after a whole round in which none failed too.
+/// Goes round the edits of a failing raw case, and ends after a whole round in which none failed too.
 #[derive(Clone, Debug)]
 pub(super) struct Shrinker {
-    failing: Sketch,
-    on_trial: Option<Sketch>,
+    failing: RawCase,
+    candidate: Option<RawCase>,
     least: usize,
     /// The edits of `failing`, once shrinking has begun.
     edits: Option<Vec<Edit>>,
@@ -40,31 +43,31 @@ pub(super) struct Shrinker {
 }
 
 impl Shrinker {
-    pub fn new(failing: Sketch, least: usize) -> Self {
-        Self { failing, on_trial: None, least, edits: None, start: 0, tried: 0 }
+    pub fn new(failing: RawCase, least: usize) -> Self {
+        Self { failing, candidate: None, least, edits: None, start: 0, tried: 0 }
     }
 
-    /// Puts the next edit that simplifies on trial, if there is one.
+    /// Takes the result of the next edit that simplifies as the candidate, if there is one.
     fn propose(&mut self) -> bool {
         let edits = self.edits.get_or_insert_with(|| self.failing.edits(self.least));
-        while self.tried < edits.len() && self.on_trial.is_none() {
-            self.on_trial = self.failing.edited(&edits[(self.start + self.tried) % edits.len()]);
+        while self.tried < edits.len() && self.candidate.is_none() {
+            self.candidate = self.failing.edited(&edits[(self.start + self.tried) % edits.len()]);
             self.tried += 1;
         }
-        self.on_trial.is_some()
+        self.candidate.is_some()
     }
 }
 
 impl ValueTree for Shrinker {
-    type Value = Sketch;
+    type Value = RawCase;
 
-    fn current(&self) -> Sketch {
-        self.on_trial.as_ref().unwrap_or(&self.failing).clone()
+    fn current(&self) -> RawCase {
+        self.candidate.as_ref().unwrap_or(&self.failing).clone()
     }
 
     fn simplify(&mut self) -> bool {
-        if let Some(simpler) = self.on_trial.take() {
-            let size = |sketch: &Sketch| sketch.rows.len() + sketch.square.len();
+        if let Some(simpler) = self.candidate.take() {
+            let size = |raw: &RawCase| raw.rows.len() + raw.square.len();
             if size(&simpler) < size(&self.failing) {
                 (self.edits, self.start) = (None, 0);
             } else {
@@ -76,9 +79,9 @@ impl ValueTree for Shrinker {
         self.propose()
     }
 
-    /// With no edit left this goes back to the failing sketch, so that a tuple shrinks its next part.
+    /// With no edit left this goes back to the failing raw case, so that a tuple shrinks its next part.
     fn complicate(&mut self) -> bool {
-        let undone = self.on_trial.take().is_some();
+        let undone = self.candidate.take().is_some();
         if undone {
             self.propose();
         }

@@ -24,10 +24,10 @@ use rand::RngExt;
 
 use super::Precision;
 use super::digits::{rounded, shifted};
-use super::draw::{self, Sizes};
-use super::hard::hard_symmetric;
-use super::shrinker::sketches;
-use super::sketch::Sketch;
+use super::hard_inputs::hard_symmetric;
+use super::random::{self, Sizes};
+use super::raw_case::RawCase;
+use super::shrinker::raw_cases;
 use crate::kernel::spectral_norm;
 use crate::model::{Noise, Signal, SpikedModel};
 
@@ -38,15 +38,15 @@ const EDGE: f64 = 1.0 - 1e-9;
 #[track_caller]
 pub fn unit_vector(dims: impl Into<SizeRange>) -> impl Strategy<Value = DVector<f64>> {
     let dims = Sizes::new(dims);
-    sketches(dims.least, move |rng| Sketch::of_rows(draw::matrix(1, dims.draw(rng), rng)))
-        .prop_map(|sketch| direction(&sketch))
+    raw_cases(dims.least, move |rng| RawCase::of_rows(random::matrix(1, dims.draw(rng), rng)))
+        .prop_map(|raw| direction(&raw))
 }
 
 /// Models with `nu` from `1e-6` to `1e6` and every law. They shrink to a Gaussian spike of 1 on the first axis.
 #[track_caller]
 pub fn spiked_model(dims: impl Into<SizeRange>) -> impl Strategy<Value = SpikedModel> {
     let dims = Sizes::new(dims);
-    sketches(dims.least, move |rng| sketch_model(dims.draw(rng), rng)).prop_map(|sketch| model(&sketch))
+    raw_cases(dims.least, move |rng| raw_model(dims.draw(rng), rng)).prop_map(|raw| model(&raw))
 }
 
 /// Symmetric matrices of spectral norm below `radius`. They shrink to 0.
@@ -56,8 +56,8 @@ pub fn spiked_model(dims: impl Into<SizeRange>) -> impl Strategy<Value = SpikedM
 pub fn perturbation(dims: impl Into<SizeRange>, radius: f64) -> impl Strategy<Value = DMatrix<f64>> {
     let dims = Sizes::new(dims);
     check_radius(radius);
-    sketches(dims.least, move |rng| Sketch::of_square(in_unit_ball(dims.draw(rng), rng)))
-        .prop_map(move |sketch| pulled_in(sketch.square) * radius)
+    raw_cases(dims.least, move |rng| RawCase::of_square(in_unit_ball(dims.draw(rng), rng)))
+        .prop_map(move |raw| clamped_to_ball(raw.square) * radius)
 }
 
 /// A [`spiked_model`] and a [`perturbation`] `P` of its covariance, with `|P| < radius * nu`.
@@ -73,12 +73,12 @@ pub fn perturbed_model(
     check_radius(radius);
     let draw = move |rng: &mut TestRng| {
         let d = dims.draw(rng);
-        Sketch { square: in_unit_ball(d, rng), ..sketch_model(d, rng) }
+        RawCase { square: in_unit_ball(d, rng), ..raw_model(d, rng) }
     };
-    sketches(dims.least, draw).prop_map(move |sketch| {
-        let model = model(&sketch);
+    raw_cases(dims.least, draw).prop_map(move |raw| {
+        let model = model(&raw);
         let u = model.basis();
-        let p = draw::mirrored(&u * pulled_in(sketch.square) * u.transpose()) * (radius * model.nu());
+        let p = random::mirrored(&u * clamped_to_ball(raw.square) * u.transpose()) * (radius * model.nu());
         (model, p)
     })
 }
@@ -90,8 +90,8 @@ pub fn perturbed_model(
 #[track_caller]
 pub fn hard_matrix(dims: impl Into<SizeRange>) -> impl Strategy<Value = DMatrix<f64>> {
     let dims = Sizes::new(dims);
-    sketches(dims.least, move |rng| Sketch::of_square(hard_symmetric(dims.draw(rng), f64::DECADES, rng)))
-        .prop_map(|sketch| sketch.square)
+    raw_cases(dims.least, move |rng| RawCase::of_square(hard_symmetric(dims.draw(rng), f64::DECADES, rng)))
+        .prop_map(|raw| raw.square)
 }
 
 #[track_caller]
@@ -99,30 +99,30 @@ fn check_radius(radius: f64) {
     assert!(radius >= 0.0 && radius.is_finite(), "a radius must be finite and not negative, not {radius}");
 }
 
-/// The direction of the sketch's row, or the first axis if that is 0.
-fn direction(sketch: &Sketch) -> DVector<f64> {
-    let row = sketch.rows.row(0).transpose();
+/// The direction of the raw case's row, or the first axis if that is 0.
+fn direction(raw: &RawCase) -> DVector<f64> {
+    let row = raw.rows.row(0).transpose();
     row.try_normalize(0.0).unwrap_or_else(|| DVector::from_fn(row.len(), |i, _| f64::from(i == 0)))
 }
 
-/// The dials are `nu` and the places of the two laws in their lists.
-fn sketch_model(d: usize, rng: &mut TestRng) -> Sketch {
+/// The scalars are `nu` and the places of the two laws in their lists.
+fn raw_model(d: usize, rng: &mut TestRng) -> RawCase {
     let [noise, signal] = [Noise::ALL.len(), Signal::ALL.len()].map(|laws| rng.random_range(0..laws) as f64);
-    let dials = vec![draw::magnitude(-6..=5, rng), noise, signal];
-    Sketch { dials, ..Sketch::of_rows(draw::matrix(1, d, rng)) }
+    let scalars = vec![random::magnitude(-6..=5, rng), noise, signal];
+    RawCase { scalars, ..RawCase::of_rows(random::matrix(1, d, rng)) }
 }
 
-fn model(sketch: &Sketch) -> SpikedModel {
-    let nu = if sketch.dials[0] > 0.0 { sketch.dials[0].clamp(1e-6, 1e6) } else { 1.0 };
-    SpikedModel::new(nu, direction(sketch))
+fn model(raw: &RawCase) -> SpikedModel {
+    let nu = if raw.scalars[0] > 0.0 { raw.scalars[0].clamp(1e-6, 1e6) } else { 1.0 };
+    SpikedModel::new(nu, direction(raw))
         .expect("nu is positive, and theta is a unit vector")
-        .with_noise(Noise::ALL[sketch.dials[1] as usize])
-        .with_signal(Signal::ALL[sketch.dials[2] as usize])
+        .with_noise(Noise::ALL[raw.scalars[1] as usize])
+        .with_signal(Signal::ALL[raw.scalars[2] as usize])
 }
 
 /// A symmetric matrix whose norm is tiny, anywhere below 1, or nearly 1.
 fn in_unit_ball(d: usize, rng: &mut TestRng) -> DMatrix<f64> {
-    let mut shape = draw::symmetric(d, rng);
+    let mut shape = random::symmetric(d, rng);
     if rng.random_ratio(1, 4) {
         // Lower the first diagonal entry, raise the others, and couple them weakly.
         let places = rng.random_range(-9..=0);
@@ -130,14 +130,14 @@ fn in_unit_ball(d: usize, rng: &mut TestRng) -> DMatrix<f64> {
         shape.fill_diagonal(1.0);
         shape[(0, 0)] = -1.0;
     }
-    let small = draw::magnitude(-9..=-1, rng);
-    let wanted = [small, draw::entry(rng).abs(), 1.0 - small][rng.random_range(0..3)];
+    let small = random::magnitude(-9..=-1, rng);
+    let wanted = [small, random::entry(rng).abs(), 1.0 - small][rng.random_range(0..3)];
     let scale = wanted / norm(&shape).max(f64::MIN_POSITIVE);
     shape.map(|x| rounded(x * scale, 12))
 }
 
 /// `matrix`, scaled down if it is not well inside the unit ball.
-fn pulled_in(matrix: DMatrix<f64>) -> DMatrix<f64> {
+fn clamped_to_ball(matrix: DMatrix<f64>) -> DMatrix<f64> {
     let excess = norm(&matrix) / EDGE;
     matrix / excess.max(1.0)
 }

@@ -6,7 +6,7 @@ use nalgebra::{DMatrix, DVector};
 use proptest::test_runner::TestRng;
 use rand::RngExt;
 
-use crate::testing::draw::{entry, rotated};
+use crate::testing::random::{entry, rotated};
 
 /// The top eigenvalue is a little more than `allowed` above a cluster at 1, which is tied or graded, and is the
 /// whole spectrum or half of it. The matrix is diagonal or rotated.

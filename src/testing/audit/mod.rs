@@ -19,10 +19,10 @@ pub use failure::{Failure, Fault};
 pub use precision::{Entries, Precision};
 use problem::{Answer, Problem, rounding};
 
-use super::draw::Sizes;
-use super::hard::{hard_samples, hard_symmetric};
+use super::hard_inputs::{hard_samples, hard_symmetric};
+use super::random::Sizes;
+use super::raw_case::RawCase;
 use super::shrinker::Shrinker;
-use super::sketch::Sketch;
 use crate::kernel::Stream;
 use crate::model::{Direction, SpikedModel};
 
@@ -156,11 +156,11 @@ impl<T: Precision> Audit<T> {
                 Answer { value: Some(value.into()), vector: vector.widened() }
             })
         };
-        let mut test = |sketch: &Sketch| {
-            let problem = Problem::eigenpair::<T>(&sketch.square, self.tolerance);
+        let mut test = |raw: &RawCase| {
+            let problem = Problem::eigenpair::<T>(&raw.square, self.tolerance);
             problem.judge(solve(&problem))
         };
-        let mut audit = |matrix| self.shrinking(Sketch::of_square(matrix), &mut test);
+        let mut audit = |matrix| self.shrinking(RawCase::of_square(matrix), &mut test);
         let hard = |d, rng: &mut _| hard_symmetric(d, self.decades, rng);
         let cluster = |d, rng: &mut _| clusters::cluster(d, rounding::<T>(d), rng);
         let [usual, large] = CASES_PER_CLUSTER.map(|cases| self.cases.div_ceil(cases));
@@ -189,22 +189,22 @@ impl<T: Precision> Audit<T> {
         centring: Centring,
         mut solver: impl FnMut(&DMatrix<T>) -> V,
     ) -> Result<(), Failure> {
-        let mut test = |sketch: &Sketch, truth: Option<&SpikedModel>| {
-            let Some(problem) = Problem::component::<T>(&sketch.rows, centring, self.tolerance, truth) else {
+        let mut test = |raw: &RawCase, truth: Option<&SpikedModel>| {
+            let Some(problem) = Problem::component::<T>(&raw.rows, centring, self.tolerance, truth) else {
                 return Ok(Vec::new());
             };
             problem.judge(answer(&problem, |input| Answer { value: None, vector: solver(input).widened() }))
         };
         let draw = |d, rng: &mut _| {
-            Sketch::of_rows(hard_samples(SAMPLES.draw(rng), d, self.decades / 4, T::DIGITS, rng))
+            RawCase::of_rows(hard_samples(SAMPLES.draw(rng), d, self.decades / 4, T::DIGITS, rng))
         };
-        for sketch in self.inputs(self.dims, self.cases, draw) {
-            self.shrinking(sketch, |sketch| test(sketch, None))?;
+        for raw in self.inputs(self.dims, self.cases, draw) {
+            self.shrinking(raw, |raw| test(raw, None))?;
         }
-        self.spiked_draws().try_for_each(|(model, sketch)| match test(&sketch, Some(&model)) {
+        self.spiked_draws().try_for_each(|(model, raw)| match test(&raw, Some(&model)) {
             // Edited samples are no longer draws from the model. These are the smallest that fail.
             Err(failure) if matches!(failure.fault, Fault::Statistical { .. }) => Err(failure),
-            Err(failure) => Err(self.shrunk(sketch, failure, |sketch| test(sketch, None))),
+            Err(failure) => Err(self.shrunk(raw, failure, |raw| test(raw, None))),
             Ok(_) => Ok(()),
         })
     }
@@ -224,7 +224,7 @@ impl<T: Precision> Audit<T> {
     }
 
     /// Gaussian data sets with their models, the smallest first.
-    fn spiked_draws(&self) -> impl Iterator<Item = (SpikedModel, Sketch)> {
+    fn spiked_draws(&self) -> impl Iterator<Item = (SpikedModel, RawCase)> {
         let mut stream = Stream::new(self.seed, 1);
         let mut dims = [2, 8, 24].map(|d| d.clamp(self.dims.least, self.dims.most)).to_vec();
         dims.dedup();
@@ -232,25 +232,25 @@ impl<T: Precision> Audit<T> {
         sizes.flat_map(|size| [1.0, 100.0].map(|nu| (size, nu))).map(move |((d, n), nu)| {
             let model = SpikedModel::new(nu, Direction::Random.draw(d, &mut stream)).expect("nu is positive");
             let samples = model.draw(n, &mut stream).and_then(|draws| model.samples(&draws));
-            (model, Sketch::of_rows(samples.expect("there are samples")))
+            (model, RawCase::of_rows(samples.expect("there are samples")))
         })
     }
 
-    fn shrinking(&self, sketch: Sketch, mut test: impl FnMut(&Sketch) -> Verdict) -> Verdict {
-        test(&sketch).map_err(|failure| self.shrunk(sketch, failure, test))
+    fn shrinking(&self, raw: RawCase, mut test: impl FnMut(&RawCase) -> Judged) -> Judged {
+        test(&raw).map_err(|failure| self.shrunk(raw, failure, test))
     }
 
     /// Keeps to one kind of fault, so that a wrong answer does not shrink to a panic on the zero matrix, and
     /// keeps it clear of what is allowed, so that it does not shrink to one that looks like rounding.
     fn shrunk(
         &self,
-        sketch: Sketch,
+        raw: RawCase,
         mut failure: Failure,
-        mut test: impl FnMut(&Sketch) -> Verdict,
+        mut test: impl FnMut(&RawCase) -> Judged,
     ) -> Failure {
         let (kind, excess) = (discriminant(&failure.fault), failure.fault.excess().sqrt().min(100.0));
         let calls = SHRINK_CALLS as f64 * (SHRINK_ORDER / failure.input.ncols() as f64).min(1.0).powi(3);
-        let mut shrinker = Shrinker::new(sketch, self.dims.least);
+        let mut shrinker = Shrinker::new(raw, self.dims.least);
         let mut is_new = shrinker.simplify();
         for _ in 0..calls as usize {
             if !is_new {
@@ -269,7 +269,7 @@ impl<T: Precision> Audit<T> {
 }
 
 /// The vector that passed, or the failure.
-type Verdict = Result<Vec<f64>, Failure>;
+type Judged = Result<Vec<f64>, Failure>;
 
 /// What `solver` makes of the problem's input, or its panic.
 fn answer<T: Precision>(

@@ -9,11 +9,11 @@ use nalgebra::DMatrix;
 
 use super::digits::{RULES, Rule, complexity, order, shifted};
 
-/// Raw numbers, with a column for each coordinate. A strategy maps every sketch to a valid case.
+/// Raw numbers, with a column for each coordinate. A strategy maps every raw case to a valid case.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct Sketch {
+pub(super) struct RawCase {
     /// Numbers that belong to no coordinate.
-    pub dials: Vec<f64>,
+    pub scalars: Vec<f64>,
     /// Vectors, one to a row. The last row is never dropped.
     pub rows: DMatrix<f64>,
     /// A symmetric matrix, or an empty one.
@@ -29,9 +29,9 @@ pub(super) enum Edit {
     /// Moves the decimal point of every entry, to bring the largest near 1.
     Rescale,
     Entries(Rule),
-    Dial(usize, Rule),
-    Row(usize, Rule),
-    Square(usize, usize, Rule),
+    Scalar(usize, Rule),
+    RowEntry(usize, Rule),
+    SquareEntry(usize, usize, Rule),
 }
 
 /// The halves of `0..length`, then its quarters and so on, that leave at least `least`.
@@ -41,7 +41,7 @@ fn runs(length: usize, least: usize) -> impl Iterator<Item = Range<usize>> {
         .flat_map(move |size| (0..length / size).map(move |k| length - (k + 1) * size..length - k * size))
 }
 
-impl Sketch {
+impl RawCase {
     pub fn of_rows(rows: DMatrix<f64>) -> Self {
         Self { rows, ..Self::default() }
     }
@@ -60,9 +60,9 @@ impl Sketch {
         edits.push(Edit::Rescale);
         for rule in RULES {
             edits.push(Edit::Entries(rule));
-            edits.extend((0..self.dials.len()).map(|i| Edit::Dial(i, rule)));
-            edits.extend((0..self.rows.len()).rev().map(|i| Edit::Row(i, rule)));
-            edits.extend((0..side).flat_map(|i| (0..=i).map(move |j| Edit::Square(i, j, rule))));
+            edits.extend((0..self.scalars.len()).map(|i| Edit::Scalar(i, rule)));
+            edits.extend((0..self.rows.len()).rev().map(|i| Edit::RowEntry(i, rule)));
+            edits.extend((0..side).flat_map(|i| (0..=i).map(move |j| Edit::SquareEntry(i, j, rule))));
         }
         edits
     }
@@ -99,9 +99,9 @@ impl Sketch {
                 new.entries().for_each(|x| *x = shifted(*x, places));
             }
             Edit::Entries(rule) => new.entries().for_each(|x| *x = rule(*x)),
-            Edit::Dial(i, rule) => new.dials[i] = rule(self.dials[i]),
-            Edit::Row(i, rule) => new.rows[i] = rule(self.rows[i]),
-            Edit::Square(i, j, rule) => {
+            Edit::Scalar(i, rule) => new.scalars[i] = rule(self.scalars[i]),
+            Edit::RowEntry(i, rule) => new.rows[i] = rule(self.rows[i]),
+            Edit::SquareEntry(i, j, rule) => {
                 new.square[(i, j)] = rule(self.square[(i, j)]);
                 new.square[(j, i)] = new.square[(i, j)];
             }
@@ -115,6 +115,6 @@ impl Sketch {
     }
 
     fn numbers(&self) -> impl Iterator<Item = &f64> {
-        self.dials.iter().chain(&self.rows).chain(&self.square)
+        self.scalars.iter().chain(&self.rows).chain(&self.square)
     }
 }

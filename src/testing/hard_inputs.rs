@@ -6,7 +6,7 @@ use rand::RngExt;
 use rand::seq::IndexedRandom;
 
 use super::digits::shifted;
-use super::draw::{entry, magnitude, matrix, mirrored, rotated, symmetric};
+use super::random::{entry, magnitude, matrix, mirrored, rotated, symmetric};
 
 type Kind = fn(usize, &mut TestRng) -> DMatrix<f64>;
 
