@@ -64,11 +64,14 @@ mod search;
 pub mod trials;
 
 #[cfg(feature = "claims")]
+#[doc(hidden)]
+pub use check::facts;
+#[cfg(feature = "claims")]
 pub use {
     certify::{Side, Violation, Witness},
     check::{
         Certificate, Checker, Cited, Constants, Derivation, Outcome, Report, Scope, Status, Step, Unchecked,
-        Verification, check, derive, facts, sharpen, test_conclusion, verify,
+        Verification, check, derive, sharpen, test_conclusion, verify,
     },
     claim::{Claim, Verdict},
     error::{Error, Result},

@@ -10,6 +10,8 @@ use crate::certify::Witness;
 /// What a check may spend, and the chance of error that it may take.
 ///
 /// Work runs on the current rayon pool. Without `time`, the outcome depends only on the claim and the options.
+///
+/// Later releases may add fields, so end a literal with `..Default::default()`.
 #[derive(Clone, Debug)]
 pub struct Options {
     /// Every random choice follows from this.
@@ -24,6 +26,9 @@ pub struct Options {
     pub witnesses: Vec<Witness>,
     /// Follows the work, and can stop it.
     pub monitor: Monitor,
+    /// Stands for later fields. `#[non_exhaustive]` would forbid `..Default::default()` too.
+    #[doc(hidden)]
+    pub _non_exhaustive: (),
 }
 
 impl Default for Options {
@@ -35,6 +40,7 @@ impl Default for Options {
             time: None,
             witnesses: Vec::new(),
             monitor: Monitor::default(),
+            _non_exhaustive: (),
         }
     }
 }

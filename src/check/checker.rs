@@ -82,7 +82,7 @@ impl Checker {
         is_proved: &HashMap<&str, bool>,
         options: &Options,
     ) -> Result<Vec<Step>> {
-        let Options { seed, alpha, effort, time, ref witnesses, ref monitor } = *options;
+        let Options { seed, alpha, effort, time, ref witnesses, ref monitor, _non_exhaustive: () } = *options;
         let key = Key {
             claim: [Arc::as_ptr(&claim.source).addr(), claim.span.start],
             seed,

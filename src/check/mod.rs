@@ -6,8 +6,8 @@ mod outcome;
 mod verify;
 
 pub use checker::Checker;
-pub use outcome::*;
-pub use verify::*;
+pub use outcome::{Cited, Constants, Derivation, Outcome, Report, Step, Unchecked};
+pub use verify::{Scope, Status, Verification, verify};
 
 pub use crate::certify::proof::{Certificate, facts};
 

@@ -242,6 +242,7 @@ impl Comparator {
 /// What the evidence says of a claim. `docs/verdicts.md` gives the guarantee behind each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Verdict {
     /// Derived over the whole of its domains, with a certificate checked in exact arithmetic.
     Proved,

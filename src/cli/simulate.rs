@@ -84,6 +84,7 @@ pub fn run(arguments: &Simulate) -> Result<Exit> {
         direction: direction.clone(),
         of: of.clone(),
         trials: *trials,
+        ..Experiment::default()
     };
     let mut session = Session::start(shared, &[])?;
     session.working_on("simulating".to_owned());

@@ -6,7 +6,9 @@ mod sharp;
 
 use serde::Serialize;
 
-pub use sampling::*;
+pub use sampling::{
+    At, Estimate, Exploration, LeftOut, Sampling, SimulatedCell, Simulation, Statistic, TestedCell, Weighted,
+};
 pub use sharp::{Best, Sharp, SharpAtSize};
 
 use crate::certify::proof::Certificate;

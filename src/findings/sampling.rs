@@ -181,6 +181,7 @@ pub struct Estimate {
 /// The number that an [`Estimate`] is of.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Statistic {
     /// Of an expression.
     Mean(f64),

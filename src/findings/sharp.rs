@@ -36,6 +36,7 @@ impl Sharp {
 /// The end of a constant's range that makes a claim strongest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Best {
     /// The claim fails below the best value.
     Least,

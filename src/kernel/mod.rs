@@ -41,6 +41,7 @@ pub(crate) use variates::ChiSquare;
 
 /// Why a kernel has no answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub enum Error {
     /// The matrix has no rows or no columns.
     #[error("the matrix is empty")]

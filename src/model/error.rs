@@ -6,6 +6,7 @@ use crate::kernel;
 
 /// Why the model has no answer.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
 pub enum Error {
     /// `nu` is not a positive, finite number.
     #[error("nu must be positive and finite, not {0}")]

@@ -17,12 +17,13 @@ macro_rules! laws {
     ($(#[$doc:meta])* $law:ident $kind:literal { $($(#[$about:meta])* $variant:ident $name:literal,)+ }) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
         pub enum $law {
             $($(#[$about])* $variant,)+
         }
 
         impl $law {
-            /// Every choice, with the default first.
+            /// Every choice, with the default first. A later release may add to it.
             pub const ALL: [Self; [$($name),+].len()] = [$(Self::$variant),+];
 
             /// Its name in the claim language.

@@ -10,6 +10,8 @@ const MAX_TRIALS: u64 = 1_000_000_000_000;
 const MAX_MEASURES: usize = 100;
 
 /// What [`simulate`](super::simulate()) measures, and where. Each combination of the parameters and the laws is a cell.
+///
+/// Later releases may add fields, so end a literal with `..Default::default()`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Experiment {
     /// The dimensions, from 2.
@@ -28,6 +30,9 @@ pub struct Experiment {
     pub of: Vec<String>,
     /// The trials in each cell.
     pub trials: u64,
+    /// Stands for later fields. `#[non_exhaustive]` would forbid `..Default::default()` too.
+    #[doc(hidden)]
+    pub _non_exhaustive: (),
 }
 
 /// 100,000 trials of `err` on the default grid of `use sample`.
@@ -42,6 +47,7 @@ impl Default for Experiment {
             direction: Vec::new(),
             of: vec!["err".to_owned()],
             trials: 100_000,
+            _non_exhaustive: (),
         }
     }
 }

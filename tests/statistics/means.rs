@@ -49,6 +49,7 @@ fn simulate_reproduces_the_reference_means() {
             direction: vec![cell.direction.parse().unwrap()],
             of: cell.quantities.keys().cloned().collect(),
             trials: scaled(40_000) as u64,
+            ..Experiment::default()
         };
         let found = simulate(&experiment, &Options::default()).unwrap().cells.remove(0).of;
         assert_eq!(found.len(), cell.quantities.len());

@@ -54,6 +54,7 @@ pub struct Scope {
 /// Whether the certificates of a claim stand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Status {
     /// Every certificate was checked again, and stands.
     Verified,
