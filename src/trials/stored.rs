@@ -81,11 +81,15 @@ impl Hunt<'_> {
         plans.retain(|(.., plan)| plan.cost <= self.work && plan.excess().is_none());
         plans.sort_by_key(|&(entries, ..)| entries);
         plans.truncate(16);
-        // Ever longer passes over the cells.
+        // Ever longer passes over the cells, each at the cost of a trial that the last one found.
+        let mut costs: Vec<f64> = plans.iter().map(|(.., plan)| plan.cost).collect();
         for (pass, part) in (0..).zip([0.001, 0.01, 0.1, 0.9]) {
-            for (index, (_, case, plan)) in (0..).zip(&plans) {
-                let count = (part * self.work / plans.len() as f64 / plan.cost).ceil() as u64;
-                for case in self.draws(case, plan, event, self.key.nth(pass).nth(index), count)? {
+            for ((index, (_, case, plan)), cost) in (0..).zip(&plans).zip(&mut costs) {
+                let count = (part * self.work / plans.len() as f64 / *cost).ceil() as u64;
+                let mut bench = Bench::new(plan, self.meter);
+                let found = Self::draws(case, &mut bench, event, self.key.nth(pass).nth(index), count)?;
+                *cost = plan.cost + bench.settling() / count as f64;
+                for case in found {
                     let judgement = judge(claim, &statement.relation, &case)?;
                     if is_wanted(&judgement) {
                         return Ok(Some(judgement));
@@ -97,7 +101,8 @@ impl Hunt<'_> {
     }
 
     /// `cell` with the draws of a few of `count` trials, which are in `event`.
-    fn draws(&self, cell: &Case, plan: &Plan, event: &Event, key: Key, count: u64) -> Result<Vec<Case>> {
+    fn draws(cell: &Case, bench: &mut Bench, event: &Event, key: Key, count: u64) -> Result<Vec<Case>> {
+        let plan = bench.plan;
         // The first of each block is kept.
         let record = |kept: &mut Vec<[Vec<f64>; 3]>, trial: &Trial| {
             if let Origin::Draws(draws) = trial.origin
@@ -114,7 +119,7 @@ impl Hunt<'_> {
             }
             case
         };
-        let kept = Bench::new(plan, self.meter).run(key, count, None, Vec::new, record)?;
+        let kept = bench.run(key, count, None, Vec::new, record)?;
         Ok(kept.into_iter().take(JUDGED).map(with_draws).collect())
     }
 }
