@@ -1,9 +1,10 @@
 //! Means and probabilities, against values that are known.
 
 use serde::Deserialize;
-use spikecheck::findings::Estimate;
+use spikecheck::findings::{Estimate, Unreliable};
 use spikecheck::model::{Direction, Noise, Signal};
 use spikecheck::trials::{Experiment, simulate};
+use statrs::distribution::{ChiSquared, ContinuousCDF};
 use statrs::function::gamma::ln_gamma;
 
 use crate::common::seeded;
@@ -44,6 +45,119 @@ fn reference_tails_are_estimated_within_five_percent() {
             error < 0.05 * probability && error < MOST_ERRORS * found.se,
             "{found:?}, not {probability:e}"
         );
+    }
+}
+
+/// Asserts a weighted estimate that is trusted, and is within 25% and its standard errors of `chance`.
+fn assert_reached(d: usize, n: u64, nu: f64, event: &str, chance: f64) {
+    let found = estimate(&experiment(d, n, nu, &[event], 200_000), 0);
+    let error = (found.value.get() - chance).abs();
+    let is_right = error < 0.25 * chance && error < MOST_ERRORS * found.se;
+    assert!(is_right && found.weighted.is_some() && found.unreliable.is_none(), "{found:?}, not {chance:e}");
+}
+
+/// A spike of this strength stands for none. The chances are from the Pfaffian formula for a white Wishart matrix.
+const WHITE: f64 = 1e-12;
+
+/// At `n = d + 1`, the least eigenvalue exceeds `t` with chance `exp(-d n t / 2)`.
+#[test]
+fn a_tiny_least_eigenvalue_is_reached() {
+    assert_reached(10, 11, WHITE, "eig(Sigma_hat, 10) < 2e-12", 1.1e-10);
+    assert_reached(10, 10, WHITE, "eig(Sigma_hat, 10) < 1e-11", 3.0843278e-5);
+    assert_reached(4, 5, WHITE, "eig(Sigma_hat, 4) < 1e-100", 1e-99);
+}
+
+#[test]
+fn the_least_eigenvalue_is_reached_when_it_is_large_or_the_samples_are_few() {
+    assert_reached(10, 11, WHITE, "eig(Sigma_hat, 10) > 0.5", 1.1399919e-12);
+    assert_reached(40, 10, WHITE, "eig(Sigma_hat, 10) < 0.2", 1.3094972e-9);
+}
+
+#[test]
+fn both_sides_of_a_tail_are_reached() {
+    for event in [
+        "max(eig(Sigma_hat, 1) - 4, 0.05 - eig(Sigma_hat, 10)) > 0",
+        "(eig(Sigma_hat, 1) - 4) * (eig(Sigma_hat, 10) - 0.05) > 0",
+    ] {
+        assert_reached(10, 40, WHITE, event, 1.9372247e-9);
+    }
+    let law = ChiSquared::new(100.0).unwrap();
+    assert_reached(4, 100, 1.0, "abs(p11 - 0.5) > 1.8", law.cdf(35.0) + law.sf(215.0));
+}
+
+#[test]
+fn an_event_is_reached_however_it_is_spelled() {
+    for event in [
+        "theta' * Sigma_hat * theta > 5",
+        "dot(P * theta, theta) / 3 > 1",
+        "Sigma_hat[1, 1] > 5",
+        "trace(outer(theta, theta) * Sigma_hat) > 5",
+    ] {
+        assert_reached(4, 100, 1.0, event, 7.7669364e-15);
+    }
+    for event in ["Sigma_hat >= 2 * eye(3)", "P - Sigma >= 0", "norm(inv(Sigma_hat)) < 0.5"] {
+        assert_reached(3, 4, WHITE, event, (-12f64).exp());
+    }
+    // 1 / theta' inv(Sigma_hat) theta is (1 + nu) / n times a chi-square variable with n - d + 1 degrees.
+    let chance = ChiSquared::new(18.0).unwrap().sf(80.0);
+    assert_reached(3, 20, 1.0, "theta' * inv(Sigma_hat) * theta < 1 / 8", chance);
+}
+
+/// Each term has the same mean by its shortcut, by the tape in the model's basis, and from dense moments.
+/// False alarms: 1e-8.
+#[test]
+fn a_term_has_one_law_on_every_route() {
+    let terms = [
+        "theta_hat' * (2 * P - Sigma + Sigma_hat / 3) * theta_hat + dot(theta, Sigma_hat * theta_hat)",
+        "norm((P + outer(theta, theta)) * theta - 2 * theta_hat)",
+        "eig(0.7 * Sigma - 2 * Sigma_hat + eye(d), 3) + eig(P + 3 * Sigma, d) + min(eigs(P22 - eye(d - 1)))",
+        "trace(inv(Sigma_hat + eye(d))) + norm_nuc(P / 2) + norm_f(P^2 - P) + trace(Sigma - 2 * P)",
+        "sv(-Sigma_hat, 2) + det(Sigma_hat / 2) + eig(expm(-Sigma_hat), 1) + norm(P + Sigma / 2)",
+        "abs(dot(eigvec(Sigma_hat, 2), theta)) + norm(P22 * p_tilde) + norm(U2' * Sigma_hat * theta_hat)",
+        "norm(theta_hat - theta, 2) + theta_hat[1] + norm(outer(theta_hat, theta_hat) - outer(theta, theta))",
+        "P[2, 2]^2 + norm(theta_hat, 1) + eigvec(Sigma_hat, 2)[2]",
+    ];
+    for (term, n) in terms.into_iter().flat_map(|term| [(term, 2), (term, 7)]) {
+        let [direct, dense] =
+            [&[term][..], &[term, "w_bar[1]"]].map(|of| estimate(&experiment(4, n, 1.5, of, 8000), 0));
+        let error = (direct.value.get() - dense.value.get()).abs();
+        assert!(error < MOST_ERRORS * direct.se.hypot(dense.se), "{direct:?} and {dense:?} at n = {n}");
+    }
+}
+
+#[test]
+fn an_estimate_that_cannot_be_trusted_says_why() {
+    for (of, reason) in [
+        ("exp(4.5 * p11)", Unreliable::HeavyTail),
+        ("-exp(4.5 * p11)", Unreliable::HeavyTail),
+        ("exp(-1000 - p11)", Unreliable::Rounding),
+        ("log(p11)", Unreliable::Undefined),
+        ("err^2 < 2 - 2 * dot(theta_hat, theta)", Unreliable::Doubtful),
+        ("1e-14 * err + eig(P, 4) + 1 - eig(P, 4) * cos(1e-30 * err) > 1", Unreliable::Doubtful),
+    ] {
+        let found = estimate(&experiment(4, 20, 1.0, &[of], 20_000), 0);
+        assert_eq!((found.unreliable, found.below), (Some(reason), None), "{found:?}");
+        assert_eq!(serde_json::to_value(&found).unwrap()["unreliable"], reason.to_string());
+    }
+}
+
+#[cfg(feature = "cli")]
+#[test]
+fn every_format_gives_the_reason() {
+    let (folder, reason) = (crate::program::Folder::new(), Unreliable::HeavyTail.to_string());
+    for output in ["--format text", "--format csv", "--format json", "--output table.txt --html -"] {
+        let run = folder.run(&format!("simulate --d 4 --n 20 --nu 1 --of 'exp(4.5 * p11)' {output}"));
+        assert!(run.stdout.contains(&reason), "{}{}", run.stdout, run.stderr);
+    }
+}
+
+#[test]
+fn an_ordinary_estimate_is_not_flagged() {
+    let of = ["err", "p11^2", "norm(P)", "exp(p11 / 2)", "log(eig(Sigma_hat, 4))", "rate", "err > 0.4"];
+    for (seed, trials) in (0..12).zip([100, 1000, 30_000].into_iter().cycle()) {
+        for found in &simulate(&experiment(4, 20, 1.0, &of, trials), &seeded(seed)).unwrap().cells[0].of {
+            assert_eq!(found.unreliable, None, "{found:?} from {trials} trials");
+        }
     }
 }
 

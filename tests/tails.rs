@@ -46,6 +46,26 @@ fn a_far_tail_is_refuted_by_weights_and_never_confirmed_by_them() {
     assert!((weighted.estimate - 3.56362e-24).abs() < 7.0 * weighted.se, "{weighted:?}");
 }
 
+/// The failures have chances of 7.767e-15, 1.937e-9 and 1.1e-10, and no one side has 1.5e-9.
+#[test]
+fn a_far_tail_is_refuted_however_it_is_spelled() {
+    for (cell, relation, allowed, chance) in [
+        ("for d in {4}; for n in {100}; for nu in {1}", "theta' * Sigma_hat * theta <= 5", 6e-15, 7.767e-15),
+        (
+            "for d in {10}; for n in {40}; for nu in {1e-12}",
+            "norm(Sigma_hat - 2.025 * Sigma) <= 1.975",
+            1.5e-9,
+            1.9373e-9,
+        ),
+        ("for d in {10}; for n in {11}; for nu in {1e-12}", "Sigma_hat >= 2e-12 * eye(d)", 9e-11, 1.1e-10),
+    ] {
+        let cell =
+            &cells(check(&format!("use sample; {cell}; show {relation} with probability 1 - {allowed:e}")))
+                [0];
+        assert!(allowed < cell.lower && cell.lower <= chance, "{cell:?}");
+    }
+}
+
 #[test]
 fn the_allowed_failure_is_found_without_cancellation() {
     let cell = &cells(check(&format!("{CELL}; show err <= 0.1 with probability 1 - exp(-200)")))[0];

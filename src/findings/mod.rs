@@ -7,7 +7,8 @@ mod sharp;
 use serde::Serialize;
 
 pub use sampling::{
-    At, Estimate, Exploration, LeftOut, Sampling, SimulatedCell, Simulation, Statistic, TestedCell, Weighted,
+    At, Estimate, Exploration, LeftOut, Sampling, SimulatedCell, Simulation, Statistic, TestedCell,
+    Unreliable, Weighted,
 };
 pub use sharp::{Best, Sharp, SharpAtSize};
 

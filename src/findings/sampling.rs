@@ -92,6 +92,46 @@ pub struct Weighted {
     pub hits: u64,
     /// The effective sample size of the hits: `sum(w)^2 / sum(w^2)`.
     pub effective: f64,
+    /// Why the estimate cannot be trusted to its standard error, if it cannot.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unreliable: Option<Unreliable>,
+}
+
+/// Why an estimate cannot be trusted to its standard error. It displays, and is written to JSON, as a phrase.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Unreliable {
+    /// Trials that were undefined or too close to call could move a probability by more than that.
+    Doubtful,
+    /// A mean leaves out trials that had no finite value.
+    Undefined,
+    /// Rounding or underflow could move a mean by more than that.
+    Rounding,
+    /// The largest values, or weights, fall off too slowly.
+    HeavyTail,
+    /// The effective sample is too small.
+    FewTrials,
+    /// Pilot trials found more of a rare event than the counted ones did.
+    PilotsDisagree,
+}
+
+impl fmt::Display for Unreliable {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(match self {
+            Self::Doubtful => "too much weight is on doubtful trials",
+            Self::Undefined => "trials with no finite value are left out",
+            Self::Rounding => "rounding or underflow may exceed the standard error",
+            Self::HeavyTail => "the tail is too heavy for a standard error",
+            Self::FewTrials => "it rests on too few trials",
+            Self::PilotsDisagree => "independent pilots disagree with it",
+        })
+    }
+}
+
+impl Serialize for Unreliable {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
 }
 
 /// A cell: the value of each parameter, as a number or as the name of a law.
@@ -163,6 +203,9 @@ pub struct Estimate {
     pub value: Statistic,
     /// Its standard error.
     pub se: f64,
+    /// Why the estimate cannot be trusted to that, if it cannot.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unreliable: Option<Unreliable>,
     /// What theory says that it tends to as `d` and `n` grow in proportion, if the expression has such a limit.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub limit: Option<f64>,
@@ -170,7 +213,7 @@ pub struct Estimate {
     /// former count as false, and in the latter the sides count as equal.
     #[serde(skip_serializing_if = "is_zero")]
     pub doubtful: u64,
-    /// If no plain trial met the relation, a probability that it is below, with confidence `1 - alpha`.
+    /// If every plain trial clearly missed the relation, a probability that it is below, with confidence `1 - alpha`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub below: Option<f64>,
     /// If importance sampling was used, what it found for the relation or its negation, whichever is rare.

@@ -98,6 +98,9 @@ fn write_cell(page: &mut Page, cell: &TestedCell) {
     page.line(counts);
     if let Some(weighted) = &cell.weighted {
         page.line(format_args!("importance sampling estimates {}", estimate(weighted)));
+        if let Some(reason) = weighted.unreliable {
+            page.line(format_args!("that estimate is unreliable: {reason}"));
+        }
     }
     // Enough digits to tell the bounds from what is allowed.
     let is_enough = |&digits: &u32| {

@@ -57,19 +57,23 @@ pub(crate) fn write(page: &mut Page, simulation: &Simulation) {
     }
 }
 
-/// The value, to the second digit of its standard error.
+/// The value, to the second digit of its standard error. One that is unreliable gets the reason in place of that.
 fn entry(estimate: &Estimate) -> String {
     let (value, se) = (estimate.value.get(), estimate.se);
     let order = |x: f64| x.abs().log10().floor();
     let digits = if se > 0.0 { (2.0 + order(value) - order(se)).clamp(1.0, 16.0) as u32 } else { 6 };
+    let bar = if estimate.unreliable.is_some() || se.is_nan() {
+        String::new()
+    } else {
+        format!(" ± {}", format_f64(se, 2))
+    };
     let mut text = match (estimate.below, estimate.weighted) {
         (Some(below), _) => format!("< {}", format_f64(below, 2)),
         (_, Some(rare)) if value > 0.5 && rare.estimate < 1e-6 => {
-            format!("1 - {} ± {}", format_f64(rare.estimate, 4), format_f64(se, 2))
+            format!("1 - {}{bar}", format_f64(rare.estimate, 4))
         }
         _ if value.is_nan() => "undefined".to_owned(),
-        _ if se.is_nan() => format_f64(value, digits),
-        _ => format!("{} ± {}", format_f64(value, digits), format_f64(se, 2)),
+        _ => format_f64(value, digits) + &bar,
     };
     if let Some(weighted) = estimate.weighted {
         text += &format!(" (ESS {})", grouped(weighted.effective as u64));
@@ -77,13 +81,26 @@ fn entry(estimate: &Estimate) -> String {
     if estimate.doubtful > 0 {
         text += &format!(" ({} doubtful)", grouped(estimate.doubtful));
     }
+    if let Some(reason) = estimate.unreliable {
+        text += &format!(" (unreliable: {reason})");
+    }
     text
 }
 
 /// A record for each estimate of each cell. A field that does not apply is empty.
 pub(crate) fn csv(simulation: &Simulation) -> String {
-    const FIELDS: [&str; 9] =
-        ["trials", "of", "mean", "probability", "se", "limit", "doubtful", "below", "effective"];
+    const FIELDS: [&str; 10] = [
+        "trials",
+        "of",
+        "mean",
+        "probability",
+        "se",
+        "limit",
+        "doubtful",
+        "below",
+        "effective",
+        "unreliable",
+    ];
     let names = simulation.cells.iter().take(1).flat_map(|cell| cell.at.0.keys().map(String::as_str));
     let mut records: Vec<Vec<String>> = vec![names.chain(FIELDS).map(str::to_owned).collect()];
     let number = |value: Option<f64>| {
@@ -103,6 +120,7 @@ pub(crate) fn csv(simulation: &Simulation) -> String {
             record.extend([mean, probability, Some(estimate.se), estimate.limit].map(number));
             record.push(estimate.doubtful.to_string());
             record.extend([estimate.below, estimate.weighted.map(|weighted| weighted.effective)].map(number));
+            record.push(estimate.unreliable.map_or_else(String::new, |reason| reason.to_string()));
             records.push(record);
         }
     }

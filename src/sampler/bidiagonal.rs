@@ -9,7 +9,10 @@
 
 use std::array::from_fn;
 
-use super::{Cell, LANES, Lanes, MAX_DIMENSION, Matrix, Quantity, TooLarge, chord, draws};
+use super::{
+    Array, Cell, LANES, Lanes, MAX_DIMENSION, Matrix, Quantity, Sum, TooLarge, chord, draws,
+    small_eigenvalues,
+};
 use crate::kernel::secular::{Root, Row, eigenvalue};
 use crate::kernel::simd::Aligned;
 use crate::kernel::{ChiSquare, Stream};
@@ -68,6 +71,11 @@ impl Bidiagonal {
         20.0 + 10.0 * columns as f64 + draws::energy_cost(cell)
     }
 
+    /// A bound on the error of `quantity` as a part of its value, however small that is, if it has one.
+    pub(crate) fn relative_accuracy(quantity: Quantity) -> Option<f64> {
+        matches!(quantity, Quantity::Eig(Matrix::SigmaHat, _)).then_some(small_eigenvalues::ACCURACY)
+    }
+
     /// The degrees of freedom of the variables.
     pub(crate) fn degrees(&self) -> &[f64] {
         &self.degrees
@@ -107,9 +115,10 @@ impl Bidiagonal {
                 Quantity::P11 => self.p11,
                 Quantity::NormPTilde => self.rows[0].coupling_squared.map(f64::sqrt),
                 Quantity::Eig(Matrix::SigmaHat, 1) | Quantity::Norm(Matrix::SigmaHat) => {
-                    top().value.map(|x| x + 1.0)
+                    self.refined(top().value, 1)
                 }
                 Quantity::Eig(matrix, k) => self.eig(matrix, k),
+                Quantity::SpikedEig(spike, k) => self.spiked_eig(spike, k),
                 Quantity::Norm(matrix) => {
                     let order = matrix.order(self.cell.d);
                     let (top, bottom) = (self.eig(matrix, 1), self.eig(matrix, order));
@@ -122,6 +131,25 @@ impl Bidiagonal {
                     unreachable!("B has neither terms nor entries")
                 }
             };
+        }
+    }
+
+    /// Writes `array` of one lane that has been measured to `out`, in the basis in which it is tridiagonal.
+    pub(crate) fn write(&self, array: Array, lane: usize, out: &mut [f64]) {
+        out.fill(0.0);
+        let matrix = match array {
+            Array::PTilde => return out[0] = self.rows[0].coupling_squared[lane].sqrt(),
+            Array::Sum(Sum::SigmaHat) => Matrix::SigmaHat,
+            Array::Sum(Sum::P) => Matrix::P,
+            Array::P22 => Matrix::P22,
+            _ => unreachable!("B has no other arrays"),
+        };
+        let ((corner, rows, shift), order) = (self.parts(matrix), matrix.order(self.cell.d));
+        out.iter_mut().step_by(order + 1).for_each(|entry| *entry = shift - 1.0);
+        out[0] = corner[lane] + shift;
+        for (row, at) in rows.iter().zip((order + 1..).step_by(order + 1)) {
+            let coupling = row.coupling_squared[lane].sqrt();
+            (out[at], out[at - 1], out[at - order]) = (row.diagonal[lane] + shift, coupling, coupling);
         }
     }
 
@@ -171,7 +199,7 @@ impl Bidiagonal {
     fn eig(&self, matrix: Matrix, k: usize) -> Lanes {
         match matrix {
             Matrix::SigmaHat if k as u64 > self.cell.n => [0.0; LANES],
-            Matrix::SigmaHat => self.root(matrix, k).value.map(|x| (x + 1.0).max(0.0)),
+            Matrix::SigmaHat => self.refined(self.root(matrix, k).value, k),
             // By interlacing, only the last eigenvalue of P can lie below the unreached ones.
             Matrix::P if k == self.cell.d => self.root(matrix, self.rows.len() + 1).value,
             _ if k > self.rows.len() => [-1.0; LANES],
@@ -185,6 +213,22 @@ impl Bidiagonal {
         diagonal.fold(self.corner.map(f64::ln), |sum, square| {
             from_fn(|lane| sum[lane] + (square[lane] * per_sample).ln())
         })
+    }
+
+    /// By interlacing, only the last eigenvalue of the tridiagonal part can lie below the unreached ones.
+    fn spiked_eig(&self, spike: f64, k: usize) -> Lanes {
+        let last = self.rows.len() + 1;
+        let value = eigenvalue(&self.p11.map(|p11| p11 + spike), &self.rows, k.min(last)).value;
+        let least = if k < self.cell.d { -1.0 } else { f64::NEG_INFINITY };
+        let most = if k > last { -1.0 } else { f64::INFINITY };
+        value.map(|x| x.clamp(least, most))
+    }
+
+    /// Eigenvalue `k` of `Sigma_hat`, from that of `Sigma_hat - I`, whose rounding would drown a small one.
+    fn refined(&self, shifted: Lanes, k: usize) -> Lanes {
+        let (n, variables) = (self.cell.n as f64, &self.variables.as_chunks().0[1..]);
+        let factor = small_eigenvalues::Factor { corner: &self.corner, variables, per_sample: 1.0 / n };
+        factor.refine(shifted.map(|x| x + 1.0), 1.0 + self.cell.d as f64 / n, k)
     }
 
     fn trace(&self, matrix: Matrix) -> Lanes {

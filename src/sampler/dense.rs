@@ -117,7 +117,7 @@ impl Dense {
                 }
                 f64::from_bits(largest as u64)
             }),
-            Quantity::LogDet => unreachable!("the tape finds it from the entries"),
+            Quantity::SpikedEig(..) | Quantity::LogDet => unreachable!("only the bidiagonal model is asked"),
             Quantity::Trace(matrix) => {
                 let order = self.rotate(matrix);
                 self.matrix.iter().step_by(order + 1).sum()

@@ -14,6 +14,7 @@ mod draws;
 mod moments;
 mod route;
 mod samples;
+mod small_eigenvalues;
 mod solver;
 #[cfg(test)]
 mod tests;
@@ -58,7 +59,7 @@ impl Matrix {
 }
 
 /// A number of a trial. All but the last stay as they are when the samples are rotated about `theta`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Quantity {
     /// `|theta_hat - theta|`.
     Err,
@@ -70,6 +71,8 @@ pub(crate) enum Quantity {
     NormPTilde,
     /// The k-th largest eigenvalue, for k from 1 to the order.
     Eig(Matrix, usize),
+    /// That of `P` plus a multiple of `theta theta'`. Only [`Bidiagonal`] has it.
+    SpikedEig(f64, usize),
     Norm(Matrix),
     Trace(Matrix),
     Frobenius(Matrix),

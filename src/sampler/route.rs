@@ -44,7 +44,7 @@ impl Needs {
                 Quantity::Trace(_) | Quantity::Frobenius(_) => (needs.entries, needs.products) = (true, true),
                 Quantity::NormMax(sum) => needs.entries |= sum.has_noise(),
                 Quantity::P11 | Quantity::NormPTilde => needs.products = true,
-                Quantity::TermNorm(_) | Quantity::LogDet => {}
+                Quantity::TermNorm(_) | Quantity::SpikedEig(..) | Quantity::LogDet => {}
             }
         }
         for array in arrays {

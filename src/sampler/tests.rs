@@ -56,9 +56,14 @@ fn plain(model: &SpikedModel, sigma_hat: &DMatrix<f64>, quantities: &[Quantity])
         Quantity::NormPTilde => blocks.p_tilde.norm(),
         Quantity::Eig(matrix, k) => spectrum(matrix)[k - 1],
         Quantity::Norm(matrix) => spectrum(matrix).amax(),
-        Quantity::LogDet => sigma_hat.determinant().ln(),
         Quantity::Trace(matrix) => matrices[matrix as usize].trace(),
         Quantity::Frobenius(matrix) => matrices[matrix as usize].norm(),
+        Quantity::SpikedEig(spike, k) => {
+            let mut values = (&p + model.theta() * model.theta().transpose() * spike).symmetric_eigenvalues();
+            values.as_mut_slice().sort_by(|a, b| b.total_cmp(a));
+            values[k - 1]
+        }
+        Quantity::LogDet => sigma_hat.determinant().ln(),
         Quantity::NormMax(Sum::SigmaHat) => sigma_hat.amax(),
         Quantity::NormMax(Sum::P) => p.amax(),
         Quantity::TermNorm(_) | Quantity::NormMax(_) => {
@@ -104,7 +109,11 @@ fn bidiagonal_quantities_are_those_of_its_matrix() {
     let mut stream = Stream::new(1, 0);
     for (d, n) in [(2, 1), (2, 2), (2, 50), (3, 1), (5, 4), (5, 5), (9, 3), (12, 400), (40, 60)] {
         for cell in [1e-12, 0.3, 2.0, 500.0].map(|nu| gaussian(d, n, nu)) {
-            let (mut sampler, quantities) = (Bidiagonal::new(&cell, u64::MAX).unwrap(), every_quantity(d));
+            let (mut sampler, mut quantities) =
+                (Bidiagonal::new(&cell, u64::MAX).unwrap(), every_quantity(d));
+            quantities
+                .extend((1..=d.min(9)).flat_map(|k| [-3.0, 7.0].map(|spike| Quantity::SpikedEig(spike, k))));
+            quantities.extend((n > d as u64).then_some(Quantity::LogDet));
             let mut found = vec![Lanes::default(); quantities.len()];
             for _ in 0..5 {
                 sampler.draw(&mut stream);

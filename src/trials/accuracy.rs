@@ -19,9 +19,19 @@ const PER_DIMENSION: f64 = 8.0 * f64::EPSILON;
 pub(super) struct Accuracy {
     pub relative: f64,
     pub absolute: f64,
+    /// The error is also at most this part of the value, if the sampler resolves small values.
+    pub at_most: Option<f64>,
 }
 
-const EXACT: Accuracy = Accuracy { relative: 0.0, absolute: 0.0 };
+impl Accuracy {
+    #[inline]
+    pub fn error(&self, value: f64) -> f64 {
+        let error = self.relative * value.abs() + self.absolute;
+        self.at_most.map_or(error, |part| error.min(part * value.abs()))
+    }
+}
+
+const EXACT: Accuracy = Accuracy { relative: 0.0, absolute: 0.0, at_most: None };
 
 /// The sizes of the terms that may cancel in a cell.
 pub(super) struct Scales {
@@ -60,6 +70,7 @@ impl Scales {
             // The logarithm of the first entry is within 1000 of 0, and each other within 100.
             Quantity::LogDet => self.loose(1000.0 + 100.0 * d),
             Quantity::Trace(_) => self.loose(self.bulk + d),
+            Quantity::SpikedEig(spike, _) => self.loose(self.bulk + spike.abs()),
             Quantity::TermNorm(term) => self.array(Array::Sum(Sum::Only(term))),
             Quantity::NormMax(sum) => self.array(Array::Sum(sum)),
             _ => self.loose(self.bulk),
@@ -71,11 +82,11 @@ impl Scales {
         let unit = (16 + self.cell.d) as f64 * f64::EPSILON;
         match array {
             Array::Theta if self.cell.direction == Direction::Axis => EXACT,
-            Array::Theta => Accuracy { relative: unit, absolute: 0.0 },
+            Array::Theta => Accuracy { relative: unit, ..EXACT },
             Array::ThetaHat => Accuracy { relative: unit, ..self.loose(self.angle) },
             Array::Deviation => self.loose(self.angle),
             Array::Sum(Sum::Only(sampler::Term::P1)) => {
-                Accuracy { relative: self.tolerance + 2.0 * unit, absolute: UNDERFLOW }
+                Accuracy { relative: self.tolerance + 2.0 * unit, absolute: UNDERFLOW, ..EXACT }
             }
             Array::WBar | Array::Sum(Sum::Only(sampler::Term::P3)) | Array::P22 => self.loose(self.bulk),
             Array::PTilde | Array::Sum(_) => self.loose(self.cross),
@@ -83,6 +94,6 @@ impl Scales {
     }
 
     fn loose(&self, scale: f64) -> Accuracy {
-        Accuracy { relative: self.tolerance, absolute: self.tolerance * scale }
+        Accuracy { relative: self.tolerance, absolute: self.tolerance * scale, ..EXACT }
     }
 }

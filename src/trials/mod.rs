@@ -6,15 +6,17 @@
 // | step | modules |
 // | --- | --- |
 // | the cells of a claim | `point`, `question`, `grid`, `space`, `explore` |
-// | a sampler and a tape for one cell | `reading`, `accuracy`, `plan` |
+// | a sampler and a tape for one cell | `reading`, `invariance`, `pencil`, `basis`, `accuracy`, `plan` |
 // | arithmetic with error bounds | `rounded`, `extended`, `elimination` |
 // | what `f64` leaves in doubt | `cancel`, `settle`, `radicals`, `scrutiny` |
-// | one trial, and many | `event`, `draws`, `trial`, `bench`, `moments` |
-// | rare events | `tilt`, `ridge`, `pilot`, `weighted` |
+// | one trial, and many | `event`, `draws`, `trial`, `bench`, `moments`, `tail_index` |
+// | rare events | `groups`, `component`, `tilt`, `ridge`, `pilot`, `proposal`, `weighted` |
 // | results | `contest`, `sequential`, `stored`, `inquiry`, `sharpen`, `experiment`, `simulate` |
 mod accuracy;
+mod basis;
 mod bench;
 mod cancel;
+mod component;
 mod contest;
 mod draws;
 mod elimination;
@@ -23,11 +25,15 @@ mod experiment;
 mod explore;
 mod extended;
 mod grid;
+mod groups;
 mod inquiry;
+mod invariance;
 mod moments;
+mod pencil;
 mod pilot;
 mod plan;
 mod point;
+mod proposal;
 mod question;
 mod radicals;
 mod reading;
@@ -40,6 +46,7 @@ mod sharpen;
 mod simulate;
 mod space;
 mod stored;
+mod tail_index;
 #[cfg(test)]
 mod tests;
 mod tilt;

@@ -7,14 +7,22 @@ use statrs::distribution::{ContinuousCDF, Normal};
 
 use super::bench::{Bench, Key};
 use super::event::Event;
+use super::groups::{Groups, Sums};
 use super::plan::Route;
-use super::tilt::{Groups, Mixture, Sums};
+use super::tilt::Mixture;
 use super::trial::{Origin, Trial};
 use crate::error::{Error, Result};
 
 /// One trial in this many leads the next round.
 const ELITE: usize = 8;
-const MAX_ROUNDS: u64 = 80;
+/// The most rounds of a climb, and of one to a tiny eigenvalue, which gains only a decade in each.
+const MAX_ROUNDS: [u64; 2] = [80, 240];
+/// A round has stalled if fewer than this many trials for each leader reach the last round's level.
+const STALLED: f64 = 1.5;
+/// Below this efficiency, scales alone are too poor a fit for the last variables of a nearly square model.
+const INEFFICIENT: f64 = 0.01;
+/// Stalled rounds grow, with no more leaders, up to this many times the first.
+const MAX_GROWTH: u64 = 16;
 /// The rounds that settle a proposal once it reaches the event, and how many times larger they are.
 const SETTLING_ROUNDS: u64 = 4;
 const SETTLING_GROWTH: u64 = 4;
@@ -29,10 +37,29 @@ pub(super) fn deviations(log_probability: f64) -> f64 {
     -Normal::standard().inverse_cdf(log_probability.max(-700.0).exp().min(1.0 - 1e-9))
 }
 
+/// What a pilot climbs until the event happens.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Guide {
+    /// The event's own margin.
+    Margin,
+    /// The plan's value with that index, or its negative.
+    Up(usize),
+    Down(usize),
+}
+
+/// A pilot's estimate of a probability.
+#[derive(Clone, Copy)]
+pub(super) struct Rough {
+    pub log_mass: f64,
+    pub relative_error: f64,
+}
+
 /// One pilot trial.
 struct Sample {
     /// How far inside the event it is, or outside if negative.
     score: f64,
+    /// Its place by the guide. It is infinite inside the event, unless the guide is the score.
+    height: f64,
     log_weight: f64,
     excesses: Vec<f64>,
     sums: Option<Box<Sums>>,
@@ -41,8 +68,13 @@ struct Sample {
 /// A walk from the model towards an event that has at most one comparison to break.
 pub(super) struct Pilot<'a> {
     event: &'a Event,
+    guide: Guide,
     key: Key,
+    /// The trials in the first round, and in the next.
+    first_size: u64,
     size: u64,
+    /// Whether a fit may reshape a variable's law as well as rescale it. A climb is faster without.
+    reshapes: bool,
     /// What the next round draws from, if not from the model.
     proposal: Option<Mixture>,
     /// The last round, best first.
@@ -56,8 +88,24 @@ pub(super) struct Pilot<'a> {
 }
 
 impl<'a> Pilot<'a> {
-    /// Walks in rounds of `size` trials, until the event is common, or is found to be rarer than
-    /// `exp(depth)`, or `most_work` is done. Where nothing can be tilted, there is one round.
+    pub fn new(event: &'a Event, guide: Guide, key: Key, size: u64) -> Self {
+        Self {
+            event,
+            guide,
+            key,
+            first_size: size,
+            size,
+            reshapes: false,
+            proposal: None,
+            samples: Vec::new(),
+            spreads: Vec::new(),
+            trials: 0,
+            any_met: false,
+            work: 0.0,
+        }
+    }
+
+    /// A pilot that has [climbed](Self::climb) the event's margin, in rounds of `size` trials.
     pub fn walk(
         bench: &mut Bench,
         event: &'a Event,
@@ -66,60 +114,72 @@ impl<'a> Pilot<'a> {
         depth: f64,
         most_work: f64,
     ) -> Result<Self> {
-        let (samples, spreads) = (Vec::new(), Vec::new());
-        let mut pilot =
-            Self { event, key, size, proposal: None, samples, spreads, trials: 0, any_met: false, work: 0.0 };
+        let mut pilot = Self::new(event, Guide::Margin, key, size);
+        pilot.climb(bench, depth, most_work).map(|()| pilot)
+    }
+
+    /// Climbs until the event is common, or the climb is rarer than `exp(depth)`, or `most_work` is done.
+    /// Where nothing can be tilted, there is one round.
+    pub fn climb(&mut self, bench: &mut Bench, depth: f64, most_work: f64) -> Result<()> {
         let groups = groups(bench)?;
-        pilot.draw(bench, groups.as_ref())?;
-        let Some(groups) = groups else { return Ok(pilot) };
+        self.draw(bench, groups.as_ref())?;
+        let Some(groups) = groups else { return Ok(()) };
         // A heavy tail looks ever nearer as it is followed, and an event that cannot happen ever further.
-        let hopeless = (2.0 * pilot.rarity()).max(200.0);
-        for _ in 0..MAX_ROUNDS {
-            let leaders = pilot.samples.len() / ELITE;
-            let is_over = leaders == 0 || pilot.hits() >= leaders || pilot.work > most_work;
-            if is_over
-                || pilot.is_flat(leaders)
-                || pilot.log_mass(leaders) < depth.max(DEEPEST)
-                || pilot.rarity() > hopeless
+        let hopeless = (2.0 * self.rarity()).max(200.0);
+        let leaders = self.samples.len() / ELITE;
+        for round in 0.. {
+            let is_cut_short = leaders == 0 || self.samples.len() < self.first_size as usize;
+            if is_cut_short
+                || round >= MAX_ROUNDS[usize::from(self.is_relative())]
+                || self.hits() >= leaders
+                || self.work > most_work
+                || self.is_flat(leaders)
+                || self.log_mass(leaders) < depth.max(DEEPEST)
+                || (self.guide == Guide::Margin && self.rarity() > hopeless)
             {
                 break;
             }
-            pilot.advance(bench, &groups, leaders)?;
+            let level = self.samples[leaders - 1].height;
+            self.advance(bench, &groups, leaders)?;
+            if (self.samples.partition_point(|each| each.height >= level) as f64) < STALLED * leaders as f64 {
+                self.unstall();
+            }
         }
-        Ok(pilot)
+        Ok(())
     }
 
-    /// A proposal for `event`, to be frozen; `None` if it cannot be tilted towards, or is rarer than `exp(depth)`.
-    /// Also the logarithm of the event's probability, roughly.
-    pub fn proposal(
-        bench: &mut Bench,
-        event: &Event,
-        key: Key,
-        depth: f64,
-        most_work: f64,
-    ) -> Result<Option<(Mixture, f64)>> {
-        let Some(groups) = groups(bench)? else { return Ok(None) };
-        let (parts, mut mixtures, mut log_probability) = (event.parts(), Vec::new(), DEEPEST);
-        let most_work = most_work / parts.len() as f64;
-        let size = (most_work / (100.0 * (bench.plan.cost + 500.0))).clamp(256.0, 2048.0) as u64;
-        for (index, part) in (0..).zip(&parts) {
-            let mut pilot = Pilot::walk(bench, part, key.nth(index), size, depth, most_work)?;
-            // Larger rounds, which are led by the event itself, settle the proposal.
-            pilot.size *= SETTLING_GROWTH;
-            for _ in 0..SETTLING_ROUNDS {
-                if pilot.hits() >= PER_COMPONENT {
-                    pilot.advance(bench, &groups, pilot.hits())?;
-                }
-            }
-            if pilot.hits() > 0 {
-                pilot.spread(bench, &groups)?;
-            }
-            if pilot.hits() > 0 {
-                log_probability = log_probability.max(pilot.log_mass(pilot.hits()));
-                mixtures.extend(pilot.proposal);
+    /// An event that confines many variables at once, as a large least eigenvalue does, stays rare under any
+    /// rescaling. Narrower laws put more trials in it, and failing that, larger rounds do.
+    fn unstall(&mut self) {
+        if self.reshapes {
+            self.size = (2 * self.size).min(MAX_GROWTH * self.first_size);
+        }
+        self.reshapes = true;
+    }
+
+    /// Settles the proposal, by larger rounds that are led by the event itself. `None` if that was not reached.
+    pub fn settle(mut self, bench: &mut Bench, groups: &Groups) -> Result<Option<(Mixture, Rough)>> {
+        self.size = (SETTLING_GROWTH * self.size).min(MAX_GROWTH * self.first_size);
+        for _ in 0..SETTLING_ROUNDS {
+            if self.hits() >= PER_COMPONENT {
+                self.advance(bench, groups, self.hits())?;
+                self.reshapes |= self.hits() < self.samples.len() / ELITE
+                    || (groups.is_nearly_square && self.efficiency() < INEFFICIENT);
             }
         }
-        Ok((!mixtures.is_empty()).then(|| (Mixture::defensive(&groups, &mixtures), log_probability)))
+        if self.hits() > 0 {
+            self.spread(bench, groups)?;
+        }
+        let (hits, effective) = (self.hits(), self.efficiency() * self.samples.len() as f64);
+        let rough = Rough { log_mass: self.log_mass(hits), relative_error: effective.sqrt().recip() };
+        Ok(self.proposal.filter(|_| hits > 0).map(|proposal| (proposal, rough)))
+    }
+
+    /// The effective sample size of the last round's hits, as a part of its trials.
+    fn efficiency(&self) -> f64 {
+        let (hits, log_mass) = (&self.samples[..self.hits()], self.log_mass(self.hits()));
+        self.samples.len() as f64
+            / hits.iter().map(|hit| (2.0 * (hit.log_weight - log_mass)).exp()).sum::<f64>()
     }
 
     /// The event's rarity in [`deviations`]. Where the last round did not straddle the event's edge, the
@@ -143,27 +203,36 @@ impl<'a> Pilot<'a> {
         }
     }
 
+    fn is_relative(&self) -> bool {
+        self.proposal.as_ref().is_some_and(Mixture::is_relative)
+    }
+
     pub fn hits(&self) -> usize {
         self.samples.partition_point(|sample| sample.score > 0.0)
     }
 
     /// Whether the leaders are no better than the median, so that nothing points the way.
     fn is_flat(&self, leaders: usize) -> bool {
-        let level = self.samples[leaders - 1].score;
-        !level.is_finite() || level == self.samples[self.samples.len() / 2].score
+        let level = self.samples[leaders - 1].height;
+        !level.is_finite() || level == self.samples[self.samples.len() / 2].height
     }
 
     /// The logarithm of the probability of scoring as well as the first `leaders` samples.
     fn log_mass(&self, leaders: usize) -> f64 {
-        let log_weights = || self.samples[..leaders].iter().map(|sample| sample.log_weight);
-        let largest = log_weights().fold(f64::NEG_INFINITY, f64::max);
-        largest + (log_weights().map(|x| (x - largest).exp()).sum::<f64>() / self.samples.len() as f64).ln()
+        log_mean(self.samples[..leaders].iter().map(|sample| sample.log_weight), self.samples.len())
+    }
+
+    /// The logarithm of the probability of the part of the event whose sums are `chosen`.
+    pub fn log_mass_of(&self, chosen: impl Fn(&Sums) -> bool) -> f64 {
+        let mut hits = log_weighted(&self.samples[..self.hits()]);
+        hits.retain(|(sums, _)| chosen(sums));
+        log_mean(hits.iter().map(|&(_, log_weight)| log_weight), self.samples.len())
     }
 
     /// Spreads the proposal along its ridges, and keeps what one more round shows to be of use.
     fn spread(&mut self, bench: &mut Bench, groups: &Groups) -> Result<()> {
         let Some(proposal) = &mut self.proposal else { return Ok(()) };
-        proposal.spread(bench.plan.cell.nu);
+        proposal.spread();
         self.draw(bench, Some(groups))?;
         let hits = log_weighted(&self.samples[..self.hits()]);
         if let Some(proposal) = self.proposal.as_mut().filter(|_| !hits.is_empty()) {
@@ -178,8 +247,11 @@ impl<'a> Pilot<'a> {
         let mut log_weights: Vec<f64> = leaders.iter().map(|&(_, log_weight)| log_weight).collect();
         let clip = *log_weights.select_nth_unstable_by(leaders.len().isqrt() / 2, |a, b| b.total_cmp(a)).1;
         leaders.iter_mut().for_each(|(_, log_weight)| *log_weight = log_weight.min(clip));
-        let proposal =
-            Mixture::fit(groups, &leaders, (leaders.len() / PER_COMPONENT).clamp(1, MAX_COMPONENTS));
+        // On the long climb to a tiny eigenvalue, a component that shrank needless variables would outrun the rest.
+        let is_long_climb = self.hits() < leaders.len() && self.is_relative();
+        let components =
+            if is_long_climb { 1 } else { (leaders.len() / PER_COMPONENT).clamp(1, MAX_COMPONENTS) };
+        let proposal = Mixture::fit(groups, &leaders, components, self.reshapes);
         let fitting = 15.0 * leaders.len() as f64 * proposal.cost().min(400.0);
         self.work += fitting;
         bench.meter.charge(fitting);
@@ -190,7 +262,7 @@ impl<'a> Pilot<'a> {
     fn draw(&mut self, bench: &mut Bench, groups: Option<&Groups>) -> Result<()> {
         /// The nanoseconds that keeping and sorting a sample takes.
         const KEEPING: f64 = 150.0;
-        let (event, proposal) = (self.event, self.proposal.as_ref());
+        let (event, guide, proposal) = (self.event, self.guide, self.proposal.as_ref());
         let record = |samples: &mut Vec<Sample>, trial: &Trial| {
             // Each is positive where the comparison is clearly as the event needs it.
             let met = event.met.clone().map(|index| trial.excess(index)).map(|x| -x.value - x.error);
@@ -203,7 +275,18 @@ impl<'a> Pilot<'a> {
             };
             let log_weight =
                 proposal.zip(sums.as_deref()).map_or(0.0, |(proposal, sums)| proposal.log_weight(sums));
-            samples.push(Sample { score: 0.0, log_weight, excesses: met.chain(broken).collect(), sums });
+            let height = match guide {
+                Guide::Margin => 0.0,
+                Guide::Up(index) => trial.value(index).value,
+                Guide::Down(index) => -trial.value(index).value,
+            };
+            samples.push(Sample {
+                score: 0.0,
+                height,
+                log_weight,
+                excesses: met.chain(broken).collect(),
+                sums,
+            });
         };
         let mut samples = bench.run(self.key.nth(self.trials), self.size, proposal, Vec::new, record)?;
         if self.spreads.is_empty() {
@@ -216,8 +299,14 @@ impl<'a> Pilot<'a> {
             let scores = sample.excesses.iter().zip(&self.spreads).map(|(excess, spread)| excess / spread);
             sample.score =
                 scores.map(|x| if x.is_nan() { f64::NEG_INFINITY } else { x }).fold(f64::INFINITY, f64::min);
+            sample.height = match guide {
+                Guide::Margin => sample.score,
+                _ if sample.score > 0.0 => f64::INFINITY,
+                _ if sample.height.is_finite() => sample.height,
+                _ => f64::NEG_INFINITY,
+            };
         }
-        samples.sort_by(|a, b| b.score.total_cmp(&a.score));
+        samples.sort_by(|a, b| b.height.total_cmp(&a.height));
         let count = samples.len() as f64;
         bench.meter.charge(count * KEEPING);
         self.work += count * (bench.plan.cost + proposal.map_or(0.0, Mixture::cost) + KEEPING);
@@ -227,15 +316,21 @@ impl<'a> Pilot<'a> {
     }
 }
 
+/// The logarithm of the sum of some weights over `count`, from their logarithms.
+fn log_mean(log_weights: impl Iterator<Item = f64> + Clone, count: usize) -> f64 {
+    let largest = log_weights.clone().fold(f64::NEG_INFINITY, f64::max);
+    largest + (log_weights.map(|x| (x - largest).exp()).sum::<f64>() / count as f64).ln()
+}
+
 /// The sums of each of `samples`, with the logarithm of its weight.
 fn log_weighted(samples: &[Sample]) -> Vec<(&Sums, f64)> {
     samples.iter().filter_map(|each| Some((each.sums.as_deref()?, each.log_weight))).collect()
 }
 
-fn groups(bench: &Bench) -> Result<Option<Groups>> {
+pub(super) fn groups(bench: &Bench) -> Result<Option<Groups>> {
     let Route::Bidiagonal { .. } = bench.plan.route else { return Ok(None) };
     let sampler = bench.plan.bidiagonal().map_err(|error| Error::new(error.to_string()))?;
-    Ok(Some(Groups::new(sampler.degrees())))
+    Ok(Some(Groups::new(sampler.degrees(), bench.plan.cell.nu)))
 }
 
 /// The distance between the first and the last decile of one excess; or if that is 0, its size.

@@ -1,12 +1,15 @@
 //! How the trials of one cell are run: the cheapest sampler that is exact for what is read, and a tape for the rest.
 
+use std::ops::Range;
+
 use super::accuracy::{Accuracy, Scales};
+use super::invariance::is_invariant;
 use super::point::Point;
 use super::reading::{self, Reading};
 use crate::claim::{Claim, Comparison, TermId};
 use crate::error::{Error, Result};
 use crate::eval::{Elementary, Lowering, Op, Shape, Slot, Tape, Test};
-use crate::model::{Noise, Signal};
+use crate::model::{Direction, Noise, Signal};
 use crate::sampler::{Array, Bidiagonal, Cell, Dense, MAX_DIMENSION, Matrix, Needs, Quantity, Sum, TooLarge};
 
 /// The bytes that one thread's trials may hold.
@@ -20,14 +23,26 @@ pub(super) struct Query<'a> {
     /// Scalars, whose values are wanted.
     pub terms: Vec<TermId>,
     pub comparisons: Vec<&'a Comparison>,
-    readings: Vec<(TermId, Reading)>,
+    pub readings: Vec<(TermId, Reading)>,
+    /// The arrays that are read, and the terms that are computed from what is read, operands first.
+    pub computed: Vec<TermId>,
+    /// Whether it reads arrays and is the same in every basis: for any `theta`, and for one on the first axis.
+    is_invariant: [bool; 2],
 }
 
 impl<'a> Query<'a> {
     pub fn new(claim: &'a Claim, terms: Vec<TermId>, comparisons: Vec<&'a Comparison>) -> Self {
-        let sides = comparisons.iter().flat_map(|comparison| [comparison.left, comparison.right]);
-        let readings = reading::readings(claim, sides.chain(terms.iter().copied()));
-        Self { claim, terms, comparisons, readings }
+        let pairs = comparisons.iter().map(|comparison| [comparison.left, comparison.right]);
+        let sides: Vec<[TermId; 2]> = pairs.chain(terms.iter().map(|&term| [term; 2])).collect();
+        let reached = reading::readings(claim, sides.iter().flatten().copied());
+        let readings: Vec<_> = reached.iter().filter_map(|&(id, reading)| Some((id, reading?))).collect();
+        let is_array = |reading: Reading| matches!(reading, Reading::Array(_));
+        let computed =
+            reached.iter().filter(|(_, reading)| reading.is_none_or(is_array)).map(|&(id, _)| id).collect();
+        let reads_arrays = readings.iter().any(|&(_, reading)| is_array(reading));
+        let is_invariant =
+            [false, true].map(|is_on_axis| reads_arrays && is_invariant(claim, &sides, is_on_axis));
+        Self { claim, terms, comparisons, readings, computed, is_invariant }
     }
 
     fn route(&self, cell: &Cell) -> Route {
@@ -38,6 +53,10 @@ impl<'a> Query<'a> {
         };
         if reads(|reading| reading == Reading::Draws) {
             Route::Draws { distorted: false }
+        } else if cell.noise == Noise::Gaussian
+            && self.is_invariant[usize::from(cell.direction == Direction::Axis)]
+        {
+            Route::Bidiagonal { vectors: false }
         } else if cell.noise == Noise::Gaussian && !reads(needs_moments) {
             Route::Bidiagonal { vectors: reads(|reading| matches!(reading, Reading::Array(_))) }
         } else {
@@ -48,6 +67,7 @@ impl<'a> Query<'a> {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Route {
+    /// Without `vectors`, any arrays are in the model's own basis, whose first axis is `theta`.
     Bidiagonal {
         vectors: bool,
     },
@@ -77,6 +97,8 @@ pub(super) struct Plan {
     /// The query's terms and comparisons.
     pub values: Vec<Slot>,
     pub tests: Vec<Test>,
+    /// The further values that a pilot may push up or down.
+    pub probes: Range<usize>,
     /// Roughly the nanoseconds that a trial takes. All budgets are in this unit, so no verdict reads a clock.
     pub cost: f64,
     /// Roughly the bytes that a thread holds.
@@ -109,17 +131,27 @@ impl Plan {
             draws: Vec::new(),
             values: Vec::new(),
             tests: Vec::new(),
+            probes: 0..0,
             cost: 0.0,
             bytes: 0.0,
         };
         let lowering = &mut point.lowering;
-        if let Route::Draws { .. } = plan.route {
-            plan.bind_draws(lowering)?;
-        } else {
-            query.readings.iter().try_for_each(|&(id, reading)| plan.bind(lowering, id, reading))?;
+        let mut shortcuts = Vec::new();
+        match plan.route {
+            Route::Draws { .. } => plan.bind_draws(lowering)?,
+            Route::Bidiagonal { vectors: false } => shortcuts = plan.bind_in_basis(query, lowering)?,
+            _ => query.readings.iter().try_for_each(|&(id, reading)| plan.bind(lowering, id, reading))?,
         }
         plan.values = query.terms.iter().map(|&term| lowering.term(term)).collect::<Result<_>>()?;
-        plan.tests = query.comparisons.iter().map(|each| lowering.comparison(each)).collect::<Result<_>>()?;
+        shortcuts.resize(query.comparisons.len(), None);
+        let tests = query.comparisons.iter().zip(shortcuts);
+        plan.tests = tests
+            .map(|(each, shortcut)| shortcut.map_or_else(|| lowering.comparison(each), Ok))
+            .collect::<Result<_>>()?;
+        if let Route::Bidiagonal { .. } = plan.route {
+            plan.drop_unread(&lowering.tape);
+            plan.add_probes(query, lowering);
+        }
         plan.tape = point.lowering.tape;
         (plan.cost, plan.bytes) = plan.demands();
         Ok(plan)
@@ -136,7 +168,7 @@ impl Plan {
         Ok(())
     }
 
-    fn bind(&mut self, lowering: &mut Lowering, id: TermId, reading: Reading) -> Result<()> {
+    pub fn bind(&mut self, lowering: &mut Lowering, id: TermId, reading: Reading) -> Result<()> {
         let slot = match reading {
             Reading::Quantity(quantity) => self.quantity(&mut lowering.tape, quantity),
             Reading::Eig(matrix, k) => match reading::eigenvalue(lowering, &self.cell, id, matrix, k)? {
@@ -145,12 +177,9 @@ impl Plan {
                 quantity => self.quantity(&mut lowering.tape, quantity),
             },
             Reading::Angle => {
-                // tan(angle / 2) = sin / (1 + cos)
                 let tape = &mut lowering.tape;
                 let [sin, cos] = [Quantity::Sin, Quantity::Cos].map(|quantity| self.quantity(tape, quantity));
-                let one = tape.number(1);
-                let denominator = tape.add(one, cos);
-                let tangent = tape.divide(sin, denominator);
+                let tangent = half_tangent(tape, sin, cos);
                 let half = tape.map(Elementary::Atan, tangent);
                 tape.add(half, half)
             }
@@ -180,11 +209,15 @@ impl Plan {
         Ok(())
     }
 
-    fn quantity(&mut self, tape: &mut Tape, what: Quantity) -> Slot {
+    pub fn quantity(&mut self, tape: &mut Tape, what: Quantity) -> Slot {
         let known = self.quantities.iter().find(|input| input.what == what).map(|input| input.slot);
         known.unwrap_or_else(|| {
             let slot = tape.input(Shape::SCALAR);
-            self.quantities.push(Input { what, slot, accuracy: Scales::of(&self.cell).quantity(what) });
+            let mut accuracy = Scales::of(&self.cell).quantity(what);
+            if let Route::Bidiagonal { .. } = self.route {
+                accuracy.at_most = Bidiagonal::relative_accuracy(what);
+            }
+            self.quantities.push(Input { what, slot, accuracy });
             slot
         })
     }
@@ -197,7 +230,8 @@ impl Plan {
     fn further_problems(&self) -> usize {
         let problems = self.quantities.iter().map(|input| match input.what {
             Quantity::Eig(Matrix::SigmaHat, 1) | Quantity::Norm(Matrix::SigmaHat) => 0,
-            Quantity::Eig(..) | Quantity::Trace(_) | Quantity::Frobenius(_) | Quantity::LogDet => 1,
+            Quantity::Eig(..) | Quantity::SpikedEig(..) => 1,
+            Quantity::Trace(_) | Quantity::Frobenius(_) | Quantity::LogDet => 1,
             Quantity::Norm(_) => 2,
             _ => 0,
         });
@@ -267,4 +301,11 @@ impl Plan {
             None
         }
     }
+}
+
+/// `tan(angle / 2) = sin / (1 + cos)`.
+pub(super) fn half_tangent(tape: &mut Tape, sin: Slot, cos: Slot) -> Slot {
+    let one = tape.number(1);
+    let denominator = tape.add(one, cos);
+    tape.divide(sin, denominator)
 }

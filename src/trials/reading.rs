@@ -39,10 +39,13 @@ pub(super) enum Reading {
     Draws,
 }
 
-/// Each term that `roots` read from a trial.
-pub(super) fn readings(claim: &Claim, roots: impl IntoIterator<Item = TermId>) -> Vec<(TermId, Reading)> {
+/// Each term that `roots` are built from, down to those that are read from a trial, with what it is read as.
+pub(super) fn readings(
+    claim: &Claim,
+    roots: impl IntoIterator<Item = TermId>,
+) -> Vec<(TermId, Option<Reading>)> {
     let reached = claim.graph.reachable(roots, |id| reading(claim, id).is_some());
-    reached.into_iter().filter_map(|id| Some((id, reading(claim, id)?))).collect()
+    reached.into_iter().map(|id| (id, reading(claim, id))).collect()
 }
 
 /// Whether any of `terms` depends on the draws.

@@ -7,7 +7,7 @@
 //!
 //! `a[k] + (t - 1) (b[k] v[k] v[k+1] / c[k+1] - b[k-1] v[k-1] v[k] / c[k])` and `b[k] sqrt(c[k] c[k+2]) / c[k+1]`.
 
-use super::tilt::divergence;
+use super::component::divergence;
 use crate::kernel::SymmetricEigen;
 
 /// The ridge is followed while its laws are within this divergence of the likeliest.
@@ -20,13 +20,15 @@ const STEPS: i32 = 600;
 /// A stronger spike moves the other eigenvectors no further, and would drown them in rounding.
 const STRONG: f64 = 1e6;
 
-/// Scales for the first variables of the model, an odd number with those `degrees`, along the ridges that pass
-/// through `scales`: those of the two largest eigenvalues and of the least.
+/// Scales for the variables with those `degrees`, along the ridges that pass through `scales`: those of the two
+/// largest eigenvalues and of the least positive one. An even number of variables leaves the last row without
+/// a diagonal one, as when `n < d`, and the matrix singular.
 pub(super) fn ridges(degrees: &[f64], scales: &[f64], nu: f64) -> Vec<Vec<f64>> {
     let mut units = degrees.to_vec();
     units[0] *= 1.0 + nu.min(STRONG);
-    let matrix =
-        Tridiagonal::of(&units.iter().zip(scales).map(|(unit, scale)| unit * scale).collect::<Vec<_>>());
+    let is_singular = degrees.len().is_multiple_of(2);
+    let variables = units.iter().zip(scales).map(|(unit, scale)| unit * scale);
+    let matrix = Tridiagonal::of(&variables.chain(is_singular.then_some(0.0)).collect::<Vec<_>>());
     let (order, mut eigen) = (matrix.diagonal.len(), SymmetricEigen::default());
     if order < 2 || eigen.decompose(&matrix.entries(), order).is_err() {
         return Vec::new();
@@ -35,7 +37,8 @@ pub(super) fn ridges(degrees: &[f64], scales: &[f64], nu: f64) -> Vec<Vec<f64>> 
         degrees.iter().zip(a).zip(b).map(|((&degrees, a), b)| divergence(a / b, degrees)).sum()
     };
     let (model, mut found) = (vec![1.0; degrees.len()], Vec::new());
-    let vectors = eigen.vectors().chunks(order).enumerate().filter(|&(k, _)| k < 2 || k == order - 1);
+    let least = order - 1 - usize::from(is_singular);
+    let vectors = eigen.vectors().chunks(order).enumerate().filter(|&(k, _)| k < least.min(2) || k == least);
     for ((_, vector), direction) in vectors.flat_map(|vector| [(vector, STEP), (vector, -STEP)]) {
         let (mut last, mut least) = (scales.to_vec(), between(scales, &model));
         for step in 1..=STEPS {

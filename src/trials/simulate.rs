@@ -13,10 +13,10 @@ use super::point::Point;
 use super::trial::Trial;
 use super::weighted::Importance;
 use crate::certify::Case;
-use crate::certify::confidence::binomial_upper;
+use crate::certify::confidence::{binomial_lower, binomial_upper};
 use crate::claim::{Claim, Relation, Statement};
 use crate::error::Result;
-use crate::findings::{Estimate, SimulatedCell, Simulation, Statistic};
+use crate::findings::{Estimate, SimulatedCell, Simulation, Statistic, Unreliable, Weighted};
 use crate::model::limits;
 use crate::options::Options;
 use crate::sampler::{Matrix, Quantity};
@@ -26,10 +26,19 @@ use crate::sampler::{Matrix, Quantity};
 const RARE: (u64, f64) = (10_000, 0.02);
 /// The nanoseconds that the pilot of a rare relation may take, however few the trials.
 const PILOT_WORK: f64 = 1e9;
+/// Weighted trials are doubled, up to this many times, while their effective sample size is below this part of
+/// `--trials` and below this many, which give a standard error of 2%.
+const DOUBLINGS: u64 = 3;
+const ENOUGH: (f64, f64) = (0.006, 2500.0);
+/// With fewer hits or misses than this, a count is too far from normal for a standard error.
+const FEWEST_HITS: u64 = 5;
+/// The chance that plain trials contradict a weighted estimate that is right.
+const FALSE_ALARM: f64 = 1e-9;
 
 /// Estimates the mean of each expression, and the probability of each relation, in every cell.
 ///
-/// A rare relation on Gaussian draws is estimated by importance sampling, from as many trials again.
+/// A rare relation on Gaussian draws is estimated by importance sampling, from as many trials again, or more
+/// if their weights are uneven. An estimate that cannot be trusted says why in [`Estimate::unreliable`].
 ///
 /// ```
 /// use spikecheck::Options;
@@ -96,23 +105,20 @@ impl<'a> Task<'a> {
         let mut point = Point::of(claim, case)?;
         let plan = Plan::new(&self.query, &point)?;
         let key = Key(self.options.seed).with(&format!("{:?}", plan.cell));
-        let empty = || Totals { trials: 0, moments: vec![Moments::default(); self.measures.len()] };
+        let empty = || Totals { trials: 0, measured: vec![Measured::default(); self.measures.len()] };
         let record = |totals: &mut Totals, trial: &Trial| self.record(totals, trial);
         let totals = Bench::new(&plan, meter).run(key, self.trials, None, empty, record)?;
         let mut of = Vec::new();
-        for ((measure, moments), step) in self.measures.iter().zip(&totals.moments).zip(&claim.steps) {
-            let (mean, se) = moments.mean_and_se();
-            let (text, value, doubtful) = (step.text.clone(), Statistic::Mean(mean), moments.doubtful);
-            let mut estimate =
-                Estimate { text, value, se, limit: None, doubtful, below: None, weighted: None };
-            match measure {
-                Measure::Mean(index) => estimate.limit = limit(&plan, *index),
+        for ((measure, measured), step) in self.measures.iter().zip(&totals.measured).zip(&claim.steps) {
+            let text = step.text.clone();
+            of.push(match measure {
+                Measure::Mean(index) => mean(text, &measured.moments, limit(&plan, *index)),
                 Measure::Probability(_) => {
-                    self.count(&mut estimate, moments.count, totals.trials);
-                    self.weigh(&mut estimate, &step.relation, &point, key, meter)?;
+                    let plain = self.count(text, measured, totals.trials);
+                    let weighted = self.weigh(&plain, &step.relation, &point, key, meter)?;
+                    better(plain, weighted, totals.trials)
                 }
-            }
-            of.push(estimate);
+            });
         }
         Ok(SimulatedCell { at: point.at()?, trials: totals.trials, of })
     }
@@ -120,9 +126,9 @@ impl<'a> Task<'a> {
     #[inline]
     fn record(&self, totals: &mut Totals, trial: &Trial) {
         totals.trials += 1;
-        for (measure, moments) in self.measures.iter().zip(&mut totals.moments) {
+        for (measure, measured) in self.measures.iter().zip(&mut totals.measured) {
             match measure {
-                Measure::Mean(index) => moments.add(trial.value(*index).value),
+                Measure::Mean(index) => measured.moments.add(trial.value(*index)),
                 Measure::Probability(indices) => {
                     let (mut holds, mut doubtful) = (true, false);
                     for index in indices.clone() {
@@ -131,37 +137,44 @@ impl<'a> Task<'a> {
                         holds &= truth == Truth::True || (truth == Truth::Close && !comparator.is_strict());
                         doubtful |= matches!(truth, Truth::Close | Truth::Undefined);
                     }
-                    moments.count += u64::from(holds);
-                    moments.doubtful += u64::from(doubtful);
+                    measured.hits += u64::from(holds);
+                    measured.doubtful += u64::from(doubtful);
                 }
             }
         }
     }
 
     /// The estimate from plain trials. With no hit, or no miss, the error is as if there had been one.
-    fn count(&self, estimate: &mut Estimate, hits: u64, trials: u64) {
-        let rarer = hits.min(trials - hits).max(1) as f64 / trials as f64;
-        estimate.value = Statistic::Probability(hits as f64 / trials as f64);
-        estimate.se = (rarer * (1.0 - rarer).max(0.5) / trials as f64).sqrt();
-        estimate.below = (hits == 0).then(|| binomial_upper(0, trials, self.options.alpha));
+    fn count(&self, text: String, &Measured { hits, doubtful, .. }: &Measured, trials: u64) -> Estimate {
+        let (count, fewer) = (trials as f64, hits.min(trials - hits));
+        let rarer = fewer.max(1) as f64 / count;
+        let se = (rarer * (1.0 - rarer).max(0.5) / count).sqrt();
+        let unreliable = if doubtful as f64 / count > se {
+            Some(Unreliable::Doubtful)
+        } else {
+            (1..FEWEST_HITS).contains(&fewer).then_some(Unreliable::FewTrials)
+        };
+        let value = Statistic::Probability(hits as f64 / count);
+        let below = (hits + doubtful == 0).then(|| binomial_upper(0, trials, self.options.alpha));
+        Estimate { text, value, se, unreliable, limit: None, doubtful, below, weighted: None }
     }
 
-    /// Replaces the estimate by a weighted one, if the relation or its negation is rare and can be tilted towards.
+    /// A weighted estimate of the relation or its negation, if that is rare and can be tilted towards.
     fn weigh(
         &self,
-        estimate: &mut Estimate,
+        estimate: &Estimate,
         relation: &Relation,
         point: &Point,
         key: Key,
         meter: &Meter,
-    ) -> Result<()> {
+    ) -> Result<Option<Weighted>> {
         let plain = estimate.value.get();
         let rarer = plain.min(1.0 - plain);
         let query = Query::new(self.query.claim, Vec::new(), relation.comparisons.iter().collect());
         let plan = Plan::new(&query, point)?;
         let is_rare = rarer < RARE.1 && rarer * (self.trials as f64) < RARE.0 as f64;
         if !is_rare || !plan.is_invariant_gaussian() || estimate.doubtful > self.trials / 100 {
-            return Ok(());
+            return Ok(None);
         }
         let all = 0..relation.comparisons.len();
         let event =
@@ -171,16 +184,41 @@ impl<'a> Task<'a> {
         let Some(mut importance) =
             Importance::aim(&mut bench, &event, key.with("pilot"), DEEPEST, most_work)?
         else {
-            return Ok(());
+            return Ok(None);
         };
-        importance.draw(&mut bench, &event, key.with("weighted"), self.trials)?;
-        if let Some(weighted) = importance.estimate().filter(|weighted| weighted.se < estimate.se) {
-            let probability = if plain < 0.5 { weighted.estimate } else { 1.0 - weighted.estimate };
-            (estimate.value, estimate.se) = (Statistic::Probability(probability), weighted.se);
-            (estimate.below, estimate.weighted) = (None, Some(weighted));
+        let enough = (ENOUGH.0 * self.trials as f64).min(ENOUGH.1);
+        for round in 0..=DOUBLINGS {
+            let count = importance.counts().trials.max(self.trials);
+            importance.draw(&mut bench, &event, key.with("weighted").nth(round), count)?;
+            if importance.estimate().is_some_and(|weighted| weighted.effective >= enough) {
+                break;
+            }
         }
-        Ok(())
+        Ok(importance.estimate())
     }
+}
+
+fn mean(text: String, moments: &Moments, limit: Option<f64>) -> Estimate {
+    let (value, se, unreliable) = (Statistic::Mean(moments.mean()), moments.se(), moments.unreliable());
+    Estimate { text, value, se, unreliable, limit, doubtful: moments.undefined, below: None, weighted: None }
+}
+
+/// The weighted estimate, unless the `trials` behind the plain one contradict it or make a better one.
+fn better(plain: Estimate, weighted: Option<Weighted>, trials: u64) -> Estimate {
+    let is_negated = plain.value.get() >= 0.5;
+    let rarer = |probability: f64| if is_negated { 1.0 - probability } else { probability };
+    let hits = (rarer(plain.value.get()) * trials as f64).round() as u64;
+    let least = binomial_lower(hits.saturating_sub(plain.doubtful), trials, FALSE_ALARM);
+    let is_better = |weighted: &Weighted| {
+        let is_sounder = weighted.unreliable.is_none() || hits < FEWEST_HITS;
+        is_sounder && weighted.se < plain.se && weighted.estimate + 6.0 * weighted.se >= least
+    };
+    let Some(found) = weighted.filter(is_better) else { return plain };
+    let value = Statistic::Probability(rarer(found.estimate));
+    // A doubtful plain trial stands for far more weight than any tilted one.
+    let is_doubtful = plain.doubtful as f64 / trials as f64 > found.se;
+    let unreliable = found.unreliable.or(is_doubtful.then_some(Unreliable::Doubtful));
+    Estimate { value, se: found.se, unreliable, below: None, weighted, ..plain }
 }
 
 /// What theory says of the plan's value with that index, as `d` and `n` grow in proportion.
@@ -196,12 +234,24 @@ fn limit(plan: &Plan, index: usize) -> Option<f64> {
 
 struct Totals {
     trials: u64,
-    moments: Vec<Moments>,
+    measured: Vec<Measured>,
+}
+
+/// What is kept of one measure: the moments of an expression, or the counts of a relation.
+#[derive(Clone, Default)]
+struct Measured {
+    moments: Moments,
+    hits: u64,
+    doubtful: u64,
 }
 
 impl Tally for Totals {
     fn merge(&mut self, later: Self) {
         self.trials += later.trials;
-        self.moments.iter_mut().zip(later.moments).for_each(|(moments, later)| moments.merge(later));
+        for (measured, later) in self.measured.iter_mut().zip(later.measured) {
+            measured.moments.merge(later.moments);
+            measured.hits += later.hits;
+            measured.doubtful += later.doubtful;
+        }
     }
 }

@@ -94,6 +94,7 @@ enum Sampler {
         vectors: Option<Vectors>,
         wanted: Vec<Quantity>,
         measured: Vec<Lanes>,
+        scratch: Vec<f64>,
     },
     Dense {
         sampler: Box<Dense>,
@@ -119,7 +120,13 @@ impl<'a> Runner<'a> {
                 let wanted: Vec<Quantity> = plan.wanted().collect();
                 let (vectors, measured) =
                     (vectors.then(|| Vectors::new(cell)), vec![[0.0; LANES]; wanted.len()]);
-                Sampler::Bidiagonal { sampler: Box::new(sampler), vectors, wanted, measured }
+                Sampler::Bidiagonal {
+                    sampler: Box::new(sampler),
+                    vectors,
+                    wanted,
+                    measured,
+                    scratch: Vec::new(),
+                }
             }),
             Route::Dense => Dense::new(cell, &plan.needs())
                 .map(|sampler| Sampler::Dense { sampler: Box::new(sampler), scratch: Vec::new() }),
@@ -152,7 +159,7 @@ impl<'a> Runner<'a> {
             visit(&Trial { first: First { plan, machine, number: *trials }, settler, origin });
         };
         match &mut self.sampler {
-            Sampler::Bidiagonal { sampler, vectors, wanted, measured } => {
+            Sampler::Bidiagonal { sampler, vectors, wanted, measured, scratch } => {
                 for first in (0..count).step_by(LANES) {
                     sampler.draw(stream);
                     if let Some(tilt) = tilt {
@@ -168,6 +175,12 @@ impl<'a> Runner<'a> {
                             plan.arrays
                                 .iter()
                                 .for_each(|input| write(machine, input, vector(vectors, input.what)));
+                        } else {
+                            for input in &plan.arrays {
+                                scratch.resize(plan.tape.shape(input.slot).len(), 0.0);
+                                sampler.write(input.what, lane, scratch);
+                                write(machine, input, scratch);
+                            }
                         }
                         finish(machine, Origin::Variables(sampler.variables(), lane));
                     }
@@ -207,7 +220,7 @@ impl<'a> Runner<'a> {
 #[inline]
 fn write<T>(machine: &mut Machine<Tracking>, input: &Input<T>, values: &[f64]) {
     for (out, &value) in machine.input(input.slot).iter_mut().zip(values) {
-        *out = Rounded { value, error: input.accuracy.relative * value.abs() + input.accuracy.absolute };
+        *out = Rounded { value, error: input.accuracy.error(value) };
     }
 }
 

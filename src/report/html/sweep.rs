@@ -114,7 +114,8 @@ fn figure(group: &[Series], swept: &str, index: usize, title: &str) -> String {
         }
         let shown = estimates.filter(|(_, it)| y.can_show(it.value.get()));
         let bar = |(x, it): (f64, &Estimate)| [-2.0, 2.0].map(|side| (x, it.value.get() + side * it.se));
-        let bars = shown.clone().filter(|(_, it)| it.se.is_finite()).map(bar).collect();
+        let bars =
+            shown.clone().filter(|(_, it)| it.se.is_finite() && it.unreliable.is_none()).map(bar).collect();
         measured.push(Shape::Strokes(bars).mark(colour, ""));
         measured.push(
             Shape::Dots(shown.map(|(x, it)| (x, it.value.get())).collect()).mark(colour, &series.label),
@@ -122,6 +123,9 @@ fn figure(group: &[Series], swept: &str, index: usize, title: &str) -> String {
     }
     let keys = keys(&theory);
     let mut caption = "Dots are estimates, with bars of two standard errors.".to_owned();
+    if points().any(|(_, cell)| cell.of[index].unreliable.is_some()) {
+        caption += " Unreliable estimates have no bar, and the table says why.";
+    }
     if y_scale == Scale::Log && values.contains(&0.0) {
         caption += " Estimates of 0 are left out.";
     }
