@@ -26,6 +26,12 @@ impl Source {
     pub fn slice(&self, span: Span) -> &str {
         &self.text[span.range()]
     }
+
+    /// The text of `span` on one line, without its comments.
+    pub fn code(&self, span: Span) -> String {
+        let code = self.slice(span).lines().map(|line| line.split('#').next().unwrap_or(line));
+        code.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
+    }
 }
 
 /// Bytes of a [`Source`].
@@ -71,6 +77,13 @@ impl Error {
         self
     }
 
+    /// Adds `help`, unless there is some already.
+    #[must_use]
+    pub(crate) fn or_help(mut self, help: impl Into<String>) -> Self {
+        self.0.help.get_or_insert(help.into());
+        self
+    }
+
     /// The cause, without the place.
     pub fn message(&self) -> &str {
         &self.0.message
@@ -107,8 +120,11 @@ impl Error {
     #[must_use]
     pub(crate) fn suggest<'a>(self, unknown: &str, candidates: impl IntoIterator<Item = &'a str>) -> Self {
         let lowered = unknown.to_lowercase();
+        // `x2` is no slip for `x1`.
+        let digits = |name: &str| name.replace(|it: char| !it.is_ascii_digit(), "");
         let nearest = candidates
             .into_iter()
+            .filter(|name| digits(name) == digits(unknown))
             .map(|name| (strsim::osa_distance(&lowered, &name.to_lowercase()), name))
             .filter(|&(distance, name)| 3 * distance <= name.len().max(unknown.len()))
             .min();

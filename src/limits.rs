@@ -22,8 +22,10 @@ pub const INTEGER: i64 = 1_000_000_000_000_000;
 /// A variable of a for-all claim has at most the entries of a square matrix of this order.
 pub const DIMENSION: usize = 200;
 /// Operations in one case, with every `sum` and `prod` written out.
-pub const OPERATIONS: usize = 200_000;
+pub const OPERATIONS: usize = 1_000_000;
+/// The values that one counter runs over.
+pub const MEMBERS: u64 = 200_000;
 /// Numbers that one case of a for-all claim holds at once, with every value on the way.
-pub const CASE_NUMBERS: usize = 4_000_000;
+pub const CASE_NUMBERS: usize = 12_000_000;
 /// The same for a trial.
 pub const NUMBERS: usize = 1 << 27;

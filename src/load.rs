@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use walkdir::{DirEntry, WalkDir};
 
-use crate::claim::{Claim, parse_claims};
+use crate::claim::{Ambiguity, Claim, Context};
 use crate::error::{Error, Result, Source};
 use crate::{eval, limits};
 
@@ -21,6 +21,18 @@ pub(crate) const CATALOGUE: [(&str, &str); 4] = [
     ("proofs", include_str!("../claims/proofs.claims")),
     ("rate", include_str!("../claims/rate.claims")),
 ];
+
+/// The built-in claims, as others may cite them.
+fn catalogue() -> &'static [Arc<Claim>] {
+    static CLAIMS: LazyLock<Vec<Arc<Claim>>> = LazyLock::new(|| {
+        CATALOGUE.iter().fold(Vec::new(), |earlier, (stem, text)| {
+            let source = Source::new(&format!("{CATALOGUE_FOLDER}/{stem}.claims"), text);
+            let claims = Context { earlier: &earlier, ..Context::default() }.claims(&source, stem);
+            [earlier, claims.expect("the catalogue is well formed")].concat()
+        })
+    });
+    &CLAIMS
+}
 
 /// Reads the claims of one text.
 ///
@@ -153,7 +165,13 @@ impl Loader {
         if source.text.len() as u64 > limits::FILE_BYTES {
             return Err(too_long(&source.name, limits::FILE_BYTES));
         }
-        let claims = parse_claims(source, default_name, &self.replacements, &[])?;
+        let context = Context {
+            replacements: Some(&self.replacements),
+            earlier: &[],
+            library: Some(catalogue),
+            ambiguity: Ambiguity::Refuse,
+        };
+        let claims = context.claims(source, default_name)?;
         tracing::debug!(source = source.name, claims = claims.len(), "read");
         if claims.is_empty() {
             let error = Error::new(format!("there is no claim in {}", source.name));

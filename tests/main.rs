@@ -35,6 +35,8 @@ mod search;
 #[cfg(feature = "claims")]
 mod simulate;
 #[cfg(feature = "claims")]
+mod slips;
+#[cfg(feature = "claims")]
 mod soundness;
 mod statistics;
 mod strategies;

@@ -2,18 +2,16 @@
 
 use std::cmp::Ordering;
 
-use dashu_base::Abs;
-use serde::{Deserialize, Serialize};
-
-use super::exact::{Definiteness, definiteness};
 use super::interval::magnitude;
+use super::membership::is_member;
 use super::proof::Certificate;
 use super::spectrum::F64_BITS;
+use super::violation::{self, Violation};
 use super::{Case, Enclosure, Rigorous};
-use crate::claim::{Claim, Comparator, Domain, Family, Kind, Relation};
-use crate::decimal::{self, Rational};
+use crate::claim::{Claim, Relation};
+use crate::decimal::Rational;
 use crate::error::Result;
-use crate::eval::{Arithmetic, Fault, Lowering, Machine, Op, Shape, Slot, Test};
+use crate::eval::{Arithmetic, Conjunct, Fault, Lowering, Machine, Op, Shape, Slot, Test};
 
 #[derive(Debug)]
 pub(crate) enum Judgement {
@@ -95,28 +93,6 @@ impl Counterexample {
     }
 }
 
-/// A comparison that is false at a witness.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Violation {
-    /// The left side.
-    pub left: Side,
-    /// The relation that is claimed between the sides, such as `<=`.
-    pub claimed: String,
-    /// The right side.
-    pub right: Side,
-    /// The precision of the intervals that decided it.
-    pub bits: usize,
-}
-
-/// One side of a [`Violation`].
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Side {
-    /// The expression.
-    pub text: String,
-    /// Its value, rounded to enough digits to tell it from the other side.
-    pub value: String,
-}
-
 const PRECISIONS: [usize; 6] = [64, 128, 256, 512, 1024, 2048];
 /// A precision is not tried if it takes more than about this many operations on intervals of 64 bits.
 const EFFORT: f64 = 2.5e7;
@@ -164,7 +140,7 @@ pub(super) struct Trial<'a> {
     variables: Vec<(usize, Slot, Slot)>,
     /// The ends of intervals and the hypotheses, each with what to say if it fails.
     conditions: Vec<(Test, String)>,
-    conclusions: Vec<Test>,
+    conclusions: Vec<Conjunct>,
 }
 
 impl<'a> Trial<'a> {
@@ -187,27 +163,30 @@ impl<'a> Trial<'a> {
         let (mut variables, mut conditions) = (Vec::new(), Vec::new());
         for index in claim.continuous() {
             let shape = lowering.shape(index)?;
-            if case.entries[index].len() != shape.len() || !is_member(&lowering, index, &case.entries[index])
-            {
+            if !is_member(&mut lowering, index, &case.entries[index])? {
                 return Ok(Err(outside(index)));
             }
             let input = lowering.tape.input(shape);
-            variables.push((index, input, lowering.read(index, input)));
+            variables.push((index, input, lowering.read(index, input)?));
             conditions.extend(lowering.interval_ends(index)?.into_iter().map(|test| (test, outside(index))));
         }
         for hypothesis in &claim.hypotheses {
             let unmet = format!("the hypothesis `{}` is not met", hypothesis.text);
             conditions.extend(lowering.relation(hypothesis)?.into_iter().map(|test| (test, unmet.clone())));
         }
-        let conclusions = lowering.relation(relation)?;
+        let conclusions = lowering.conjuncts(relation)?;
         Ok(Ok(Self { lowering, case, relation, variables, conditions, conclusions }))
     }
 
+    fn goals(&self) -> impl Iterator<Item = &Test> {
+        self.conclusions.iter().map(|conjunct| &conjunct.test)
+    }
+
     pub fn outputs(&self) -> impl Iterator<Item = Slot> {
-        let tests = self.conditions.iter().map(|(test, _)| test).chain(&self.conclusions);
+        let tests = self.conditions.iter().map(|(test, _)| test).chain(self.goals());
         tests
             .flat_map(|test| [test.lower, test.upper])
-            .chain(self.conclusions.iter().flat_map(|test| test.sides))
+            .chain(self.goals().flat_map(|test| test.sides))
             .chain(self.variables.iter().map(|&(_, _, value)| value))
     }
 
@@ -266,22 +245,21 @@ impl<'a> Trial<'a> {
             holds(test) == Ok(Some(true)) || sides.is_some_and(|(lower, upper)| agree(math, lower, upper))
         };
         let case = self.case.clone();
-        Ok(match self.conclusions.iter().position(|test| holds(test) == Ok(Some(false))) {
+        Ok(match self.goals().position(|test| holds(test) == Ok(Some(false))) {
             Some(index) => {
                 let (violation, sides, legible) = self.describe(&machine, math, index);
                 (Judgement::Refutes(Counterexample { case, violation, sides, opposite: None }), legible)
             }
-            None if self.conclusions.iter().all(|test| holds(test) == Ok(Some(true))) => {
+            None if self.goals().all(|test| holds(test) == Ok(Some(true))) => {
                 (Judgement::Holds(Admissible { case, tie: None }), true)
             }
-            None if self.conclusions.iter().all(is_settled) => {
-                let tied = self.conclusions.iter().position(|test| test.strict && holds(test) == Ok(None));
-                let tie = tied.filter(|_| machine.numbers().iter().all(|x| is_ordinary(math, x))).map(
-                    |comparison| {
-                        let (violation, sides, _) = self.describe(&machine, math, comparison);
-                        Box::new(Tie { comparison, violation, sides })
-                    },
-                );
+            None if self.goals().all(is_settled) => {
+                let tied = self.goals().position(|test| test.strict && holds(test) == Ok(None));
+                let tie =
+                    tied.filter(|_| machine.numbers().iter().all(|x| is_ordinary(math, x))).map(|index| {
+                        let (violation, sides, _) = self.describe(&machine, math, index);
+                        Box::new(Tie { comparison: self.conclusions[index].comparison, violation, sides })
+                    });
                 (Judgement::TooClose(Admissible { case, tie }), false)
             }
             None => (Judgement::Undecided, false),
@@ -295,29 +273,13 @@ impl<'a> Trial<'a> {
         math: Rigorous,
         index: usize,
     ) -> (Violation, Box<[Enclosure; 2]>, bool) {
-        let (comparison, test) = (&self.relation.comparisons[index], &self.conclusions[index]);
-        let graph = &self.lowering.claim.graph;
-        let [left, right] = &comparison.texts;
-        let scalars =
-            graph.kind(comparison.left) == Kind::Scalar && graph.kind(comparison.right) == Kind::Scalar;
-        let (texts, claimed, slots) = if scalars {
-            (comparison.texts.clone(), comparison.comparator, test.sides)
-        } else {
-            let (measure, claimed) = match comparison.comparator {
-                Comparator::Equal => (format!("norm_f({left} - ({right}))"), Comparator::Equal),
-                order @ (Comparator::Less | Comparator::AtMost) => {
-                    (format!("eig({left} - ({right}), 1)"), order)
-                }
-                Comparator::Greater => (format!("eig({right} - ({left}), 1)"), Comparator::Less),
-                Comparator::AtLeast => (format!("eig({right} - ({left}), 1)"), Comparator::AtMost),
-            };
-            ([measure, "0".to_owned()], claimed, [test.lower, test.upper])
-        };
-        let sides = Box::new(slots.map(|slot| machine.scalar(slot).cloned().unwrap_or(Enclosure::Unknown)));
-        let (values, legible) = side_by_side(sides.each_ref());
-        let [left, right] =
-            [0, 1].map(|side| Side { text: texts[side].clone(), value: values[side].clone() });
-        (Violation { left, claimed: claimed.symbol().to_owned(), right, bits: math.bits }, sides, legible)
+        violation::describe(
+            &self.lowering.claim.graph,
+            self.relation,
+            &self.conclusions[index],
+            machine,
+            math.bits,
+        )
     }
 }
 
@@ -352,58 +314,4 @@ fn agree(math: Rigorous, a: &Enclosure, b: &Enclosure) -> bool {
     let size = |x: &Enclosure| math.bounds(&math.abs(x)).map(|(_, high)| magnitude(&high));
     let sizes = size(&math.subtract(a, b)).zip(size(a));
     sizes.is_some_and(|(difference, own)| difference + math.bits as isize / 4 <= own.max(0))
-}
-
-/// Whether `entries` are exactly in the array domain, or the support of the law, of variable `index`.
-/// That a `unit` or an `orth` has full rank shows when it is read.
-fn is_member(lowering: &Lowering, index: usize, entries: &[Rational]) -> bool {
-    let variable = &lowering.claim.variables[index];
-    let (first, n) = (&entries[0], entries.len().isqrt());
-    if variable.random {
-        let chooser =
-            if variable.name == "theta" { "direction" } else { variable.name.trim_end_matches("_draws") };
-        return match lowering.law(chooser) {
-            Some("axis") => *first > Rational::ZERO && entries[1..].iter().all(Rational::is_zero),
-            Some("flat") => *first > Rational::ZERO && entries.iter().all(|entry| entry == first),
-            Some("rademacher") => entries.iter().all(|entry| entry.sqr().is_one()),
-            Some("uniform") => entries.iter().all(|entry| entry.sqr() <= Rational::from(3)),
-            law => matches!(law, Some("gaussian" | "sphere" | "random")),
-        };
-    }
-    let symmetric = || (0..n * n).all(|index| entries[index] == entries[index / n + index % n * n]);
-    match variable.domain {
-        Domain::Array { family: Family::Sym, .. } => symmetric(),
-        Domain::Array { family: Family::Psd, .. } => {
-            symmetric() && definiteness(entries) >= Definiteness::Semidefinite
-        }
-        Domain::Array { family: Family::Pd, .. } => {
-            symmetric() && definiteness(entries) == Definiteness::Definite
-        }
-        _ => true,
-    }
-}
-
-/// Two values with six digits, or as many more as it takes to show three of their difference, and
-/// whether the enclosures are that narrow.
-fn side_by_side(sides: [&Enclosure; 2]) -> ([String; 2], bool) {
-    let ends = sides.map(Enclosure::ends);
-    let middles = [0, 1].map(|side| ends[side].as_ref().map(|[low, high]| (low + high) / Rational::from(2)));
-    let overlap = matches!(&ends, [Some(a), Some(b)] if a[0] <= b[1] && b[0] <= a[1]);
-    let difference =
-        middles[0].as_ref().zip(middles[1].as_ref()).map(|(a, b)| (a - b).abs()).filter(|_| !overlap);
-    let mut legible = true;
-    let values = [0, 1].map(|side| match (&ends[side], &middles[side], sides[side]) {
-        (Some([low, high]), Some(middle), _) => {
-            let finest = difference.as_ref().map_or(i64::MAX, |gap| decimal::order(gap) - 2);
-            let around_zero = *low <= Rational::ZERO && Rational::ZERO <= *high;
-            let place = if around_zero { finest.min(0) - 3 } else { finest.min(decimal::order(middle) - 5) };
-            legible &= high - low <= decimal::power_of_ten(place - 1);
-            decimal::format(&decimal::round_to_place(middle, place))
-        }
-        (.., Enclosure::Between(_, high)) => {
-            format!("about {}2^{}", if *high.significand() < 0.into() { "-" } else { "" }, magnitude(high))
-        }
-        _ => "out of range".to_owned(),
-    });
-    (values, legible)
 }

@@ -8,6 +8,7 @@ pub(crate) mod confidence;
 mod exact;
 mod interval;
 mod judge;
+mod membership;
 mod opposite;
 mod product;
 pub(crate) mod proof;
@@ -15,12 +16,13 @@ mod spectrum;
 #[cfg(test)]
 mod tests;
 mod undefined;
+mod violation;
 
 pub(crate) use case::Case;
 pub use case::Witness;
 pub(crate) use exact::{Definiteness, ENCLOSED_ORDER, definiteness};
 pub(crate) use interval::{Enclosure, Rigorous};
 pub(crate) use judge::{Admissible, Counterexample, Judgement, judge, judge_up_to};
-pub use judge::{Side, Violation};
 pub(crate) use opposite::{judge_with, opposite_claim};
 pub(crate) use undefined::undefined_term;
+pub use violation::{Side, Violation};

@@ -18,7 +18,7 @@ pub(crate) fn undefined_term(
     let Ok(trial) = Trial::new(claim, relation, case)? else { return Ok(None) };
     for math in trial.precisions(MOST_BITS).map(|bits| Rigorous { bits }) {
         let machine = trial.run(math)?;
-        let part = machine.undefined_part(&trial.lowering.tape);
+        let part = machine.undefined_part(&trial.lowering.tape, trial.outputs());
         if let Some(part) = part.filter(|_| trial.meets_conditions(math, &machine)) {
             return Ok(trial.lowering.term_that_needs(relation, part.slot).map(|term| (term, part.cause)));
         }

@@ -112,7 +112,7 @@ impl Checker {
 pub(super) fn all_cited(claim: &Claim) -> Vec<&Claim> {
     let (mut found, mut pending) = (BTreeMap::new(), Vec::from_iter(&claim.cited));
     while let Some(claim) = pending.pop() {
-        if found.insert(claim.span.start, &**claim).is_none() {
+        if found.insert(claim.place(), &**claim).is_none() {
             pending.extend(&claim.cited);
         }
     }

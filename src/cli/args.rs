@@ -159,6 +159,8 @@ pub enum CheckFormat {
 pub enum Topic {
     /// The built-in functions
     Functions,
+    /// The text of the functions that are written in the claim language
+    Prelude,
     /// The names that `use spiked` brings in
     Spiked,
     /// The names that `use sample` brings in

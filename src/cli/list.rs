@@ -4,7 +4,7 @@ use super::Exit;
 use super::args::Topic;
 use super::output::print;
 use crate::certify::proof::FACTS_TEXT;
-use crate::claim::{BUILTINS, Setting};
+use crate::claim::{Setting, prelude};
 use crate::error::Result;
 use crate::load::CATALOGUE;
 use crate::report::Page;
@@ -26,10 +26,10 @@ fn listing(topic: Topic) -> String {
         Topic::Sample => setting(Setting::Sample),
         Topic::Functions => {
             page.line(page.paint(Page::STRONG, "Functions"));
-            let rows: Vec<_> =
-                BUILTINS.iter().map(|builtin| vec![builtin.usage.into(), builtin.help.into()]).collect();
+            let rows: Vec<_> = prelude::functions().map(|(usage, help)| vec![usage, help.into()]).collect();
             page.indented(|page| page.table(&rows));
         }
+        Topic::Prelude => return prelude::TEXT.to_owned(),
         Topic::Facts => return FACTS_TEXT.to_owned(),
         Topic::Catalogue => return CATALOGUE.map(|(_, text)| text).join("\n"),
     }

@@ -43,7 +43,8 @@ impl<T: Real> Adjoint<T> {
         let mut sums = [self.normwise, 0.0, 0.0, 0.0];
         let mut add = |values: &[T], derivatives: &[T]| {
             for (sum, (a, b)) in sums.iter_mut().zip(values.iter().zip(derivatives)) {
-                *sum += (a.to_f64() * b.to_f64()).abs();
+                // A branch that was not taken may have overflowed.
+                *sum += if b.to_f64() == 0.0 { 0.0 } else { (a.to_f64() * b.to_f64()).abs() };
             }
         };
         let (values, derivatives) = (machine.values.as_chunks::<4>(), self.derivatives.as_chunks::<4>());
@@ -117,6 +118,10 @@ impl<T: Real> Adjoint<T> {
                 let share = seed[0] / T::of((at(a).len() as f64).sqrt());
                 earlier[place(a)].iter_mut().for_each(|derivative| *derivative += share);
             }
+            Op::Branch(condition, a, b) => {
+                add_scaled(&mut earlier[place(if at(condition)[0] < zero { a } else { b })], one, seed)
+            }
+            Op::Either(a, b) => earlier[place(if at(a)[0] == out[0] { a } else { b }).start] += seed[0],
             Op::Inverse(a) => {
                 // d(A^-1) = -A^-1 dA A^-1
                 let inverse = transposed(out, n, first);

@@ -182,15 +182,43 @@ impl<A: Arithmetic> Machine<A> {
     /// Runs `step`, unless an operand has no value: then neither has its result.
     #[inline]
     fn attempt(&mut self, step: &Step) {
-        let inherited =
-            if self.faulted[1] { step.op.operands().find_map(|a| self.faults[a.0]) } else { None };
+        let inherited = if self.faulted[1] { self.inherited_fault(&step.op) } else { None };
         let fault = inherited.or_else(|| self.execute(step).err());
         self.faults[step.slot.0] = fault;
         self.faulted[1] |= fault.is_some();
     }
 
+    fn inherited_fault(&self, op: &Op) -> Option<Fault> {
+        let fault = self.faults[self.faulty_operand(op)?.0];
+        // An operand that may not be needed does not show the result to be undefined.
+        let (Op::Branch(first, ..) | Op::Either(first, _)) = *op else { return fault };
+        if self.scalar(first).is_ok_and(|first| self.arithmetic.sign(first).is_none()) {
+            Some(Fault::Undecided)
+        } else {
+            fault
+        }
+    }
+
+    /// An operand that `op` needs, or may need, and that has no value.
+    pub(super) fn faulty_operand(&self, op: &Op) -> Option<Slot> {
+        let is_negative =
+            |slot| self.scalar(slot).ok().and_then(|it| self.arithmetic.sign(it)).map(Ordering::is_lt);
+        let unneeded = if let Op::Branch(condition, ..) = *op {
+            is_negative(condition).map(|is_negative| if is_negative { 2 } else { 1 })
+        } else if let Op::Either(first, _) = *op {
+            (is_negative(first) == Some(true)).then_some(1)
+        } else {
+            None
+        };
+        op.operands()
+            .zip(0..)
+            .find(|&(operand, place)| Some(place) != unneeded && self.is_faulty(operand))
+            .map(|it| it.0)
+    }
+
     fn execute(&mut self, step: &Step) -> Result<(), Fault> {
-        let Self { arithmetic, places, values, spectrum_indices, spectra, zero, one, half, .. } = self;
+        let Self { arithmetic, places, values, spectrum_indices, spectra, faults, zero, one, half, .. } =
+            self;
         let place = &places[step.slot.0];
         let (earlier, out) = values[..place.end].split_at_mut(place.start);
         let at = |slot: Slot| &earlier[places[slot.0].clone()];
@@ -235,6 +263,19 @@ impl<A: Arithmetic> Machine<A> {
                 );
             }
             Op::Orientation(a) => out[0] = signed(orientation(arithmetic, at(a))),
+            Op::Branch(condition, a, b) => match arithmetic.sign(&at(condition)[0]) {
+                Some(sign) => out.clone_from_slice(at(if sign.is_lt() { a } else { b })),
+                // (a + b ± (a - b)) / 2 is each in turn.
+                None => zip(at(a), at(b), out, |a, b| {
+                    let spread = arithmetic.multiply(&arithmetic.either_sign(), &arithmetic.subtract(a, b));
+                    Ok(arithmetic.multiply(half, &arithmetic.add(&arithmetic.add(a, b), &spread)))
+                })?,
+            },
+            Op::Either(a, b) if faults[b.0].is_some() => out.clone_from_slice(at(a)),
+            Op::Either(a, b) => {
+                let negated = |a: &A::Number| arithmetic.apply(Elementary::Negate, a);
+                out[0] = negated(&arithmetic.max(&negated(&at(a)[0])?, &negated(&at(b)[0])?))?;
+            }
             Op::Inverse(a) => {
                 out.clone_from_slice(at(a));
                 arithmetic.invert(out, [zero, one])?;

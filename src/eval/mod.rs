@@ -6,9 +6,7 @@
 
 mod adjoint;
 mod arithmetic;
-mod choices;
 mod float;
-mod functions;
 mod jacobi;
 mod lower;
 mod machine;
@@ -21,10 +19,11 @@ mod wide;
 
 pub(crate) use adjoint::Adjoint;
 pub(crate) use arithmetic::{Arithmetic, Fault, invert};
-pub(crate) use choices::{Assignment, Choices, assign, assignments};
 pub(crate) use float::{Float, Real};
 pub(crate) use jacobi::{Approximate, jacobi};
-pub(crate) use lower::{Lowering, Test};
+pub(crate) use lower::{
+    Assignment, Assumption, Choices, Conjunct, Layout, Lowering, Test, assign, assignments,
+};
 pub(crate) use machine::Machine;
 pub(crate) use probe::{constant_value, probe};
 pub(crate) use tape::{Elementary, Op, Pattern, Shape, Slot, Spectral, Tape, Zip};

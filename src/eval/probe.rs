@@ -3,9 +3,11 @@
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::{Assignment, Choices, Float, Lowering, Machine, Shape, Slot, assign, assignments};
-use crate::claim::{Claim, Domain, Setting, TermId};
-use crate::decimal::Rational;
+use super::{
+    Assignment, Assumption, Choices, Elementary, Float, Layout, Lowering, Machine, Shape, Slot, assign,
+    assignments,
+};
+use crate::claim::{Claim, Domain, Family, Kind, TermId};
 use crate::error::Result;
 use crate::limits;
 
@@ -17,30 +19,40 @@ const SMALL: usize = 32 * 32;
 /// Checks shapes, indices, limits, the ranges of a setting's parameters, and symmetry in a random case.
 pub(crate) fn probe(claim: &Claim) -> Result<()> {
     check_requirements(claim)?;
+    for variable in claim.variables.iter().filter(|variable| !variable.domain.is_discrete()) {
+        let searched =
+            [Family::Vec, Family::Unit, Family::Mat, Family::Orth, Family::Sym, Family::Psd, Family::Pd];
+        let is_new = matches!(variable.domain, Domain::Array { family, complex, .. } if complex || !searched.contains(&family));
+        if is_new || variable.indices.is_some() {
+            return Err(claim.error(variable.span, "the search does not cover this domain"));
+        }
+    }
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
     let mut symmetry_tried = false;
     for assignment in tried_assignments(claim, &mut rng)? {
         let mut lowering = Lowering::at(claim, &assignment);
         let inputs = lower_all(&mut lowering)?;
         let largest = lowering.tape.largest_array();
-        if claim.setting != Some(Setting::Sample) {
+        if !claim.is_random() {
             check_size(&lowering, largest)?;
         }
-        if largest <= SMALL || (!symmetry_tried && claim.setting != Some(Setting::Sample)) {
-            check_symmetry(&lowering, &inputs, &mut rng)?;
+        if largest <= SMALL || (!symmetry_tried && !claim.is_random()) {
+            check_assumptions(&lowering, &inputs, &mut rng)?;
             symmetry_tried = true;
         }
     }
-    if claim.setting == Some(Setting::Sample) {
-        // Symmetry does not depend on d and n, and the claim's own cells may all be large.
+    if claim.is_random() {
+        // Symmetry does not depend on the sizes of the draws, and the claim's own cells may all be large.
         let Some(assignment) = assign(claim, |_, choices| choices.low)? else { return Ok(()) };
         let mut lowering = Lowering::at(claim, &assignment);
-        for (name, size) in [("d", 4), ("n", 6)] {
+        let drawn = claim.variables.iter().filter(|variable| variable.random);
+        let sizes = claim.graph.variables(drawn.flat_map(|variable| variable.domain.terms()));
+        for (index, size) in sizes.into_iter().zip((4..).step_by(2)) {
             let size = lowering.tape.number(size);
-            lowering.bind(claim.names[name], size);
+            lowering.bind(claim.variables[index].term, size);
         }
         if let Ok(inputs) = lower_all(&mut lowering) {
-            check_symmetry(&lowering, &inputs, &mut rng)?;
+            check_assumptions(&lowering, &inputs, &mut rng)?;
         }
     }
     Ok(())
@@ -78,24 +90,27 @@ fn tried_assignments(claim: &Claim, rng: &mut Xoshiro256PlusPlus) -> Result<Vec<
     Ok(tried)
 }
 
-/// Refuses a range for `d`, `n` or `nu` that starts, whatever the other variables, where the setting has no meaning.
+/// Refuses a range that starts, whatever the other variables, below where its setting allows.
 fn check_requirements(claim: &Claim) -> Result<()> {
     for variable in &claim.variables {
-        let Some(requirement) = claim.setting.and_then(|setting| setting.requirement(&variable.name)) else {
+        let Some(within) = &variable.within else { continue };
+        let Some((least, bound)) =
+            within.only_lower_end().and_then(|end| Some((end, constant_value(claim, end.term)?)))
+        else {
             continue;
         };
-        let least = if variable.name == "d" { 2.0 } else { f64::MIN_POSITIVE };
         let meets = |term: TermId, closed: bool| {
-            let value = constant_value(claim, term);
-            value.is_none_or(|value| value >= least || (!closed && value == 0.0))
+            constant_value(claim, term)
+                .is_none_or(|value| value > bound || (value == bound && (least.closed || !closed)))
         };
         let met = match &variable.domain {
             Domain::Integers { low, .. } => meets(*low, true),
             Domain::Set(members) => members.iter().all(|member| meets(member.term, true)),
             Domain::Interval { low, .. } => low.is_some_and(|end| meets(end.term, end.closed)),
-            Domain::Array { .. } => true,
+            Domain::Array { .. } | Domain::Combinations(..) => true,
         };
         if !met {
+            let requirement = format!("{} {} {bound}", variable.name, if least.closed { ">=" } else { ">" });
             return Err(claim.error(
                 variable.span,
                 format!("the setting needs `{requirement}`, and this range goes below that"),
@@ -112,53 +127,27 @@ pub(crate) fn constant_value(claim: &Claim, term: TermId) -> Option<f64> {
     Machine::new(Float::<f64>::default(), &lowering.tape, [slot]).ok()?.scalar(slot).ok().copied()
 }
 
-/// Lowers the whole claim, with a scalar inside its interval and each array an input. Returns the inputs.
+/// Lowers the whole claim at a random point, with each scalar inside its interval. Returns the inputs.
 fn lower_all(lowering: &mut Lowering) -> Result<Vec<Slot>> {
     let claim = lowering.claim;
     let mut inputs = Vec::new();
     for &index in &claim.order {
         let variable = &claim.variables[index];
-        let written = match variable.domain {
-            Domain::Interval { low, high } => {
-                let mut end =
-                    |end: Option<crate::claim::End>| end.map(|end| lowering.term(end.term)).transpose();
-                let (low, high) = (end(low)?, end(high)?);
-                let tape = &mut lowering.tape;
-                let step = tape.number(Rational::from(37) / Rational::from(100));
-                match (low, high) {
-                    (Some(low), Some(high)) => {
-                        let width = tape.subtract(high, low);
-                        let part = tape.multiply(step, width);
-                        tape.add(low, part)
-                    }
-                    (Some(low), None) => tape.add(low, step),
-                    (None, Some(high)) => tape.subtract(high, step),
-                    (None, None) => step,
-                }
-            }
-            Domain::Array { family, .. } => {
-                let shape = lowering.shape(index)?;
-                let input = lowering.tape.input(shape);
-                inputs.push(input);
-                // A definite matrix keeps the most functions defined.
-                if family.is_symmetric() { lowering.tape.outer(input, input) } else { input }
-            }
-            _ => {
-                if claim.graph.kind(variable.term) != crate::claim::Kind::Law {
-                    lowering.term(variable.term)?;
-                }
-                continue;
-            }
-        };
-        // Added to an input, the value is unknown while the tape is built, as it will be in a search.
-        let written =
-            if lowering.tape.shape(written) == Shape::SCALAR && lowering.tape.exact(written).is_some() {
-                let nothing = lowering.tape.input(Shape::SCALAR);
-                lowering.tape.add(written, nothing)
-            } else {
-                written
-            };
-        lowering.read(index, written);
+        if variable.domain.is_discrete() {
+            (claim.graph.kind(variable.term) != Kind::Law)
+                .then(|| lowering.term(variable.term))
+                .transpose()?;
+            continue;
+        }
+        let layout = lowering.layout(index)?;
+        let mut members = Vec::new();
+        for _ in 0..layout.members {
+            let input = lowering.tape.input(layout.member());
+            inputs.push(input);
+            members.push(typical(lowering, &variable.domain, layout, input)?);
+        }
+        let written = lowering.tape.side_by_side(&members);
+        lowering.read(index, written)?;
     }
     for relation in claim.hypotheses.iter().chain(claim.statements().map(|statement| &statement.relation)) {
         lowering.relation(relation)?;
@@ -169,40 +158,84 @@ fn lower_all(lowering: &mut Lowering) -> Result<Vec<Slot>> {
     Ok(inputs)
 }
 
-fn check_symmetry(lowering: &Lowering, inputs: &[Slot], rng: &mut Xoshiro256PlusPlus) -> Result<()> {
-    let unsure = &lowering.unsure_symmetric;
-    let mut machine =
-        Machine::new(Float::<f64>::default(), &lowering.tape, unsure.iter().map(|&(slot, _)| slot))
-            .map_err(|error| lowering.error(None, error.message()))?;
+/// A value that keeps the most functions defined, from `input`, whose entries are between -1 and 1.
+fn typical(lowering: &mut Lowering, domain: &Domain, layout: Layout, input: Slot) -> Result<Slot> {
+    let tape = &mut lowering.tape;
+    let magnitudes = tape.map(Elementary::Abs, input);
+    Ok(match *domain {
+        Domain::Interval { low, high } => {
+            let [low, high] = [low, high].map(|end| end.map(|end| lowering.term(end.term)).transpose());
+            let tape = &mut lowering.tape;
+            match (low?, high?) {
+                (Some(low), Some(high)) => {
+                    let width = tape.subtract(high, low);
+                    let part = tape.multiply(magnitudes, width);
+                    tape.add(low, part)
+                }
+                (Some(low), None) => tape.add(low, magnitudes),
+                (None, Some(high)) => tape.subtract(high, magnitudes),
+                (None, None) => magnitudes,
+            }
+        }
+        Domain::Array { family, .. } if family.is_symmetric() => tape.gram(input, layout.complex),
+        Domain::Array { family: Family::Simplex | Family::Stochastic | Family::DoublyStochastic, .. } => {
+            magnitudes
+        }
+        _ => input,
+    })
+}
+
+fn check_assumptions(lowering: &Lowering, inputs: &[Slot], rng: &mut Xoshiro256PlusPlus) -> Result<()> {
+    let slots = lowering.assumptions.iter().flat_map(|&(assumption, _)| match assumption {
+        Assumption::Symmetric(matrix) => [matrix; 2],
+        Assumption::Real { re, im } => [re, im],
+    });
+    let mut machine = Machine::new(Float::<f64>::default(), &lowering.tape, slots)
+        .map_err(|error| lowering.error(None, error.message()))?;
     for &input in inputs {
         machine.input(input).fill_with(|| rng.random_range(-1.0..1.0));
     }
     machine.run();
-    for &(slot, span) in unsure {
+    let largest = |entries: &[f64]| entries.iter().fold(0.0, |largest, entry| entry.abs().max(largest));
+    for &(assumption, span) in &lowering.assumptions {
+        let (Assumption::Symmetric(slot) | Assumption::Real { im: slot, .. }) = assumption;
         let Ok(entries) = machine.value(slot) else { continue };
-        let n = entries.len().isqrt();
-        let largest = entries.iter().fold(0.0, |largest, entry| entry.abs().max(largest));
-        let skew = (0..n * n).map(|index| (entries[index] - entries[index / n + index % n * n]).abs());
-        // Against the largest value on the way, so that a difference that is all rounding passes.
-        let rounding = 1e-9 * machine.largest_operand(&lowering.tape, slot);
-        if skew.fold(0.0, f64::max) > (1e-4 * largest).max(rounding) {
-            let error = lowering
-                .claim
-                .error(span, "this needs a symmetric matrix, and in a random case it is not one");
-            return Err(error.help("write `(M + M') / 2` for the symmetric part, or use `sv` or `norm`"));
+        let (size, defect, message, help) = match assumption {
+            Assumption::Symmetric(_) => {
+                let n = entries.len().isqrt();
+                let skew: Vec<f64> =
+                    (0..n * n).map(|index| entries[index] - entries[index / n + index % n * n]).collect();
+                (largest(entries), largest(&skew), NOT_SYMMETRIC, SYMMETRIC_FORMS)
+            }
+            Assumption::Real { re, .. } => {
+                (machine.value(re).map_or(0.0, largest), largest(entries), NOT_REAL, REAL_FORMS)
+            }
+        };
+        // Against the largest value on the way too, so that a difference that is all rounding passes.
+        let through_scalars = matches!(assumption, Assumption::Real { .. });
+        if defect > 1e-4 * size
+            && defect > 1e-9 * machine.largest_operand(&lowering.tape, slot, through_scalars)
+        {
+            return Err(lowering.claim.error(span, message).help(help));
         }
     }
     Ok(())
 }
 
+const NOT_SYMMETRIC: &str = "this needs a symmetric or Hermitian matrix, and in a random case it is not one";
+const SYMMETRIC_FORMS: &str = "the eigenvalues of `A * B` are `product_eigs(A, B)`, if A is semidefinite and B symmetric; \
+                               the largest modulus of any matrix's is its `spectral_radius`";
+const NOT_REAL: &str = "this needs a real value, and in a random case it is not one";
+const REAL_FORMS: &str = "complex numbers have no order: say whether you mean `re(z)` or `abs(z)`";
+
 impl Machine<Float<f64>> {
-    /// The largest magnitude among the arrays that `slot` is computed from.
-    fn largest_operand(&self, tape: &super::Tape, slot: Slot) -> f64 {
+    /// The largest magnitude among the values that `slot` is computed from.
+    fn largest_operand(&self, tape: &super::Tape, slot: Slot, through_scalars: bool) -> f64 {
         let mut feeds = vec![false; slot.0 + 1];
         feeds[slot.0] = true;
         let mut largest = 0.0;
         for slot in (0..=slot.0).rev().map(Slot) {
-            if feeds[slot.0] && tape.shape(slot) != Shape::SCALAR {
+            if feeds[slot.0] && (through_scalars || tape.shape(slot) != Shape::SCALAR) {
                 tape.op(slot).operands().for_each(|operand| feeds[operand.0] = true);
                 let entries = self.value(slot).into_iter().flatten();
                 largest = entries.fold(largest, |largest, entry| entry.abs().max(largest));

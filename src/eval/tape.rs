@@ -1,8 +1,9 @@
 //! Straight-line programs over column-major arrays.
 
-use std::collections::HashMap;
+use std::fmt;
 
 use dashu_base::Abs;
+use rustc_hash::FxHashMap;
 
 use crate::decimal::{self, Rational};
 
@@ -25,6 +26,25 @@ impl Shape {
 
     pub fn len(self) -> usize {
         self.rows.saturating_mul(self.columns)
+    }
+
+    pub fn axes(self) -> [usize; 2] {
+        [self.rows, self.columns]
+    }
+
+    pub fn transposed(self) -> Self {
+        Self::new(self.columns, self.rows)
+    }
+
+    /// The row and the column of each entry, in the order that they are stored.
+    pub fn positions(self) -> impl Iterator<Item = [usize; 2]> {
+        (0..self.columns).flat_map(move |column| (0..self.rows).map(move |row| [row, column]))
+    }
+}
+
+impl fmt::Display for Shape {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} by {}", self.rows, self.columns)
     }
 }
 
@@ -50,6 +70,10 @@ pub(crate) enum Op {
     Sign(Slot),
     /// The sign of the first entry of largest magnitude.
     Orientation(Slot),
+    /// The second where the first is below 0, and else the third. The other need not be defined.
+    Branch(Slot, Slot, Slot),
+    /// The lesser of two scalars. Where the first is below 0, the second need not be defined.
+    Either(Slot, Slot),
     Inverse(Slot),
     Determinant(Slot),
     /// (M + M') / 2
@@ -124,8 +148,12 @@ pub(crate) enum Pattern {
 impl Pattern {
     /// For each entry of a result of shape `to`, where it is in an operand of shape `from`. `None` is zero.
     pub(super) fn sources(&self, from: Shape, to: Shape) -> Vec<Option<u32>> {
+        to.positions().map(|position| self.source(from, to, position)).collect()
+    }
+
+    fn source(&self, from: Shape, to: Shape, [i, j]: [usize; 2]) -> Option<u32> {
         let at = |i: usize, j: usize| Some((i + j * from.rows) as u32);
-        let source = |i: usize, j: usize| match self {
+        match self {
             Self::Transpose => at(j, i),
             Self::Block(row, column) => at(row + i, column + j),
             Self::Repeat => at(0, 0),
@@ -135,17 +163,17 @@ impl Pattern {
                 (i.min(j) < from.rows && from.rows <= i.max(j)).then(|| at(i.min(j), i.max(j) - from.rows))?
             }
             Self::Table(table) => table[i + j * to.rows],
-        };
-        (0..to.columns).flat_map(|j| (0..to.rows).map(move |i| (i, j))).map(|(i, j)| source(i, j)).collect()
+        }
     }
 }
 
 impl Op {
     pub fn operands(&self) -> impl Iterator<Item = Slot> {
-        let (fixed, joined): ([Option<Slot>; 2], &[Slot]) = match *self {
-            Self::Input(_) | Self::Number(_) | Self::Pi => ([None, None], &[]),
-            Self::Zip(_, a, b) | Self::Product(a, b) => ([Some(a), Some(b)], &[]),
-            Self::Join(ref parts) => ([None, None], parts),
+        let (fixed, joined): ([Option<Slot>; 3], &[Slot]) = match *self {
+            Self::Input(_) | Self::Number(_) | Self::Pi => ([None; 3], &[]),
+            Self::Zip(_, a, b) | Self::Product(a, b) | Self::Either(a, b) => ([Some(a), Some(b), None], &[]),
+            Self::Branch(condition, a, b) => ([Some(condition), Some(a), Some(b)], &[]),
+            Self::Join(ref parts) => ([None; 3], parts),
             Self::Map(_, a)
             | Self::Pick(_, a)
             | Self::Sum(a)
@@ -159,7 +187,7 @@ impl Op {
             | Self::Spectrum(a)
             | Self::Eigenvector(a, _)
             | Self::Projector(a, _)
-            | Self::Function(_, a) => ([Some(a), None], &[]),
+            | Self::Function(_, a) => ([Some(a), None, None], &[]),
         };
         fixed.into_iter().flatten().chain(joined.iter().copied())
     }
@@ -170,6 +198,8 @@ struct Entry {
     op: Op,
     shape: Shape,
     symmetric: bool,
+    /// It is made of known numbers, by moving them only.
+    literal: bool,
 }
 
 /// Operations in the order that they run. An operation that is asked for twice is stored once, and
@@ -177,7 +207,7 @@ struct Entry {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Tape {
     entries: Vec<Entry>,
-    slots: HashMap<(Op, Shape), Slot>,
+    slots: FxHashMap<(Op, Shape), Slot>,
 }
 
 /// Exact arithmetic while the tape is built stops at numbers of this many bits.
@@ -246,12 +276,42 @@ impl Tape {
     }
 
     pub fn push(&mut self, op: Op, shape: Shape) -> Slot {
-        let (next, symmetric) = (Slot(self.len()), self.builds_symmetric(&op, shape));
-        let slot = *self.slots.entry((op.clone(), shape)).or_insert(next);
-        if slot == next {
-            self.entries.push(Entry { op, shape, symmetric });
+        if shape.len() == 0 || op.operands().any(|operand| self.shape(operand).len() == 0) {
+            return self.push_with_empty(op, shape);
         }
+        self.intern(op, shape)
+    }
+
+    /// No machine sees an array with no entries: sums over it are 0, and its determinant is 1.
+    fn push_with_empty(&mut self, op: Op, shape: Shape) -> Slot {
+        if let Op::Join(parts) = &op {
+            let parts = parts.iter().copied().filter(|&part| self.shape(part).len() > 0).collect();
+            return self.intern(Op::Join(parts), shape);
+        }
+        if shape.len() == 0 {
+            self.intern(Op::Join(Vec::new()), shape)
+        } else {
+            self.filled(u8::from(matches!(op, Op::Determinant(_))), shape)
+        }
+    }
+
+    fn intern(&mut self, op: Op, shape: Shape) -> Slot {
+        let key = (op, shape);
+        if let Some(&known) = self.slots.get(&key) {
+            return known;
+        }
+        let (op, slot) = (key.0.clone(), Slot(self.len()));
+        let moves = matches!(op, Op::Number(_) | Op::Join(_) | Op::Pick(..));
+        let (symmetric, literal) =
+            (self.builds_symmetric(&op, shape), moves && op.operands().all(|it| self.is_literal(it)));
+        self.entries.push(Entry { op, shape, symmetric, literal });
+        self.slots.insert(key, slot);
         slot
+    }
+
+    /// Whether each entry of `slot` is a number known already.
+    pub fn is_literal(&self, slot: Slot) -> bool {
+        self.entries[slot.0].literal
     }
 
     fn builds_symmetric(&self, op: &Op, shape: Shape) -> bool {
@@ -260,9 +320,10 @@ impl Tape {
             |a, b| is_transpose(a, b) || is_transpose(b, a) || (a == b && self.is_symmetric(a));
         match *op {
             _ if shape == Shape::SCALAR => true,
+            _ if shape.rows != shape.columns => false,
             Op::Symmetric(_) | Op::Projector(..) | Op::Function(..) => true,
             Op::Pick(Pattern::ToDiagonal | Pattern::Dilation, _) => true,
-            Op::Zip(_, a, b) => self.is_symmetric(a) && self.is_symmetric(b),
+            Op::Zip(_, a, b) | Op::Branch(_, a, b) => self.is_symmetric(a) && self.is_symmetric(b),
             Op::Map(_, a) | Op::Inverse(a) => self.is_symmetric(a),
             // X'X, or X'SX
             Op::Product(a, b) => {
@@ -346,7 +407,108 @@ impl Tape {
     }
 
     pub fn entry(&mut self, a: Slot, row: usize, column: usize) -> Slot {
-        self.pick(Pattern::Block(row, column), a, Shape::SCALAR)
+        let shape = self.shape(a);
+        let mut index = row + column * shape.rows;
+        if let Op::Pick(pattern, from) = self.op(a)
+            && self.is_literal(a)
+        {
+            let (from, rows) = (*from, self.shape(*from).rows);
+            return match pattern.source(self.shape(from), shape, [row, column]) {
+                Some(source) => self.entry(from, source as usize % rows, source as usize / rows),
+                None => self.number(0),
+            };
+        }
+        if let Op::Join(parts) = self.op(a)
+            && self.is_literal(a)
+        {
+            let first = if parts.len() == shape.len() { std::mem::take(&mut index) } else { 0 };
+            for &part in &parts[first..] {
+                let part_shape @ Shape { rows, .. } = self.shape(part);
+                if index < part_shape.len() {
+                    return self.entry(part, index % rows, index / rows);
+                }
+                index -= part_shape.len();
+            }
+        }
+        if shape == Shape::SCALAR { a } else { self.pick(Pattern::Block(row, column), a, Shape::SCALAR) }
+    }
+
+    /// Each entry, in the order that they are stored.
+    pub fn entries(&mut self, a: Slot) -> Vec<Slot> {
+        self.shape(a).positions().map(|[row, column]| self.entry(a, row, column)).collect()
+    }
+
+    /// The entries of `a` in these rows and columns.
+    pub fn select(&mut self, a: Slot, rows: &[usize], columns: &[usize]) -> Slot {
+        let (shape, stride) = (Shape::new(rows.len(), columns.len()), self.shape(a).rows);
+        let is_run =
+            |indices: &[usize]| !indices.is_empty() && indices.windows(2).all(|pair| pair[0] + 1 == pair[1]);
+        if is_run(rows) && is_run(columns) {
+            return if shape == self.shape(a) {
+                a
+            } else {
+                self.pick(Pattern::Block(rows[0], columns[0]), a, shape)
+            };
+        }
+        let table = shape.positions().map(|[i, j]| Some((rows[i] + columns[j] * stride) as u32));
+        self.pick(Pattern::Table(table.collect()), a, shape)
+    }
+
+    /// A column of known numbers.
+    pub fn integers(&mut self, values: &[i64]) -> Slot {
+        let entries = values.iter().map(|&value| self.number(value)).collect();
+        self.push(Op::Join(entries), Shape::new(values.len(), 1))
+    }
+
+    /// Arrays with as many rows each, from left to right.
+    pub fn side_by_side(&mut self, parts: &[Slot]) -> Slot {
+        let (rows, columns) = parts
+            .iter()
+            .fold((0, 0), |(_, columns), &it| (self.shape(it).rows, columns + self.shape(it).columns));
+        if let &[only] = parts {
+            only
+        } else {
+            self.push(Op::Join(parts.to_vec()), Shape::new(rows, columns))
+        }
+    }
+
+    /// One of `count` arrays of one shape that lie side by side in `a`.
+    pub fn side_by_side_part(&mut self, a: Slot, index: usize, count: usize) -> Slot {
+        let shape = Shape::new(self.shape(a).rows, self.shape(a).columns / count);
+        if let Op::Join(parts) = self.op(a)
+            && parts.len() == count
+            && parts.iter().all(|&part| self.shape(part) == shape)
+        {
+            return parts[index];
+        }
+        if count == 1 { a } else { self.pick(Pattern::Block(0, index * shape.columns), a, shape) }
+    }
+
+    /// The real and the imaginary part.
+    pub fn halves(&mut self, z: Slot) -> [Slot; 2] {
+        [0, 1].map(|half| self.side_by_side_part(z, half, 2))
+    }
+
+    pub fn branch(&mut self, condition: Slot, a: Slot, b: Slot) -> Slot {
+        self.push(Op::Branch(condition, a, b), self.shape(a))
+    }
+
+    pub fn diagonal(&mut self, a: Slot) -> Slot {
+        self.pick(Pattern::FromDiagonal, a, Shape::new(self.shape(a).rows, 1))
+    }
+
+    /// That there is no tie beside any eigenvector or projector on the tape.
+    pub fn gaps(&mut self) -> Vec<super::Test> {
+        let cuts = (0..self.len()).flat_map(|index| match *self.op(Slot(index)) {
+            Op::Eigenvector(spectrum, k) => vec![(spectrum, k), (spectrum, k + 1)],
+            Op::Projector(spectrum, count) => vec![(spectrum, count)],
+            _ => Vec::new(),
+        });
+        let inside: Vec<_> = cuts.filter(|&(spectrum, k)| 0 < k && k < self.shape(spectrum).rows).collect();
+        let gap = |(spectrum, k)| {
+            super::Test::new(self.entry(spectrum, k, 0), self.entry(spectrum, k - 1, 0), true)
+        };
+        inside.into_iter().map(gap).collect()
     }
 
     pub fn filled(&mut self, value: impl Into<Rational>, shape: Shape) -> Slot {
@@ -385,6 +547,19 @@ impl Tape {
         self.product(a, transposed)
     }
 
+    /// G G*, where a `complex` G has its parts side by side, and so has the result.
+    pub fn gram(&mut self, factor: Slot, complex: bool) -> Slot {
+        let re = self.outer(factor, factor);
+        if !complex {
+            return re;
+        }
+        let [a, b] = self.halves(factor);
+        let cross = self.outer(b, a);
+        let transposed = self.transpose(cross);
+        let im = self.subtract(cross, transposed);
+        self.side_by_side(&[re, im])
+    }
+
     /// a' b
     pub fn inner(&mut self, a: Slot, b: Slot) -> Slot {
         let transposed = self.transpose(a);
@@ -408,7 +583,7 @@ impl Tape {
     /// The columns of `a` made orthonormal by Gram-Schmidt.
     pub fn orthonormalized(&mut self, a: Slot) -> Slot {
         let Shape { rows, columns } = self.shape(a);
-        let first = self.pick(Pattern::Block(0, 0), a, Shape::new(rows, 1));
+        let first = self.pick(Pattern::Block(0, 0), a, Shape::new(rows, columns.min(1)));
         let mut basis = self.normalized(first);
         for j in 1..columns {
             let column = self.pick(Pattern::Block(0, j), a, Shape::new(rows, 1));

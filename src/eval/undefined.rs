@@ -22,11 +22,11 @@ pub(crate) struct UndefinedPart {
 }
 
 impl<A: Arithmetic> Machine<A> {
-    /// The first undefined part of the last run with the greatest cause. A tie between eigenvalues has none.
-    pub fn undefined_part(&self, tape: &Tape) -> Option<UndefinedPart> {
+    /// Of the parts that leave `outputs` undefined, one with the greatest cause. A tie between eigenvalues has none.
+    pub fn undefined_part(&self, tape: &Tape, outputs: impl Iterator<Item = Slot>) -> Option<UndefinedPart> {
         let part = |slot: Slot| {
             let op = tape.op(slot);
-            if self.value(slot).err() != Some(Fault::Undefined) || op.operands().any(|a| self.is_faulty(a)) {
+            if self.value(slot).err() != Some(Fault::Undefined) {
                 return None;
             }
             let (operand, needs_sign) = match *op {
@@ -44,7 +44,9 @@ impl<A: Arithmetic> Machine<A> {
             };
             Some(UndefinedPart { slot, operand, cause })
         };
-        (0..tape.len()).rev().map(Slot).filter_map(part).max_by_key(|part| part.cause)
+        let origin =
+            |output| std::iter::successors(Some(output), |&slot| self.faulty_operand(tape.op(slot))).last();
+        outputs.filter_map(origin).filter_map(part).max_by_key(|part| part.cause)
     }
 
     fn varies(&self, tape: &Tape, slot: Slot) -> bool {

@@ -27,7 +27,7 @@ pub fn assignments(claim: &Claim, witness: &Witness) -> Vec<String> {
             continue;
         };
         let opening = format!("{name} = np.array(");
-        let rows = if items[0].is_array() { matrix(items) } else { vec![row(items, &[])] };
+        let rows = if items.first().is_some_and(Value::is_array) { matrix(items) } else { vec![row(items, &[])] };
         let indent = " ".repeat(opening.len());
         lines.extend(
             rows.iter()

@@ -36,9 +36,9 @@ impl Session<'_> {
             }
         }
         let in_setting = |index: usize| {
-            cited.setting.is_some_and(|it| {
-                claim.setting.is_some() && it.names().contains(&cited.variables[index].name)
-            })
+            cited
+                .setting
+                .is_some_and(|it| claim.setting.is_some() && it.defines(&cited.variables[index].name))
         };
         let candidates = |(&index, namesake): (&usize, &Option<Value>)| -> Vec<Value> {
             let kind = cited.graph.kind(cited.variables[index].term);

@@ -108,9 +108,8 @@ impl<'a> Session<'a> {
             .map(|index| if is_a_size(source, index) { None } else { values.next() })
             .collect();
         for (index, variable) in source.variables.iter().enumerate() {
-            let Domain::Array { rows, columns, .. } = variable.domain else { continue };
-            for (term, size) in [rows, columns].into_iter().zip(bound[index].as_ref()?.array()?.shape.clone())
-            {
+            let Domain::Array { sizes, .. } = &variable.domain else { continue };
+            for (&term, size) in sizes.iter().zip(bound[index].as_ref()?.array()?.shape.clone()) {
                 if let Some(index) = source.variables.iter().position(|variable| variable.term == term) {
                     bound[index] = Some(Value::Scalar(size));
                 }

@@ -89,9 +89,9 @@ impl<'a> Sketch<'a> {
         input
     }
 
-    pub fn define(&mut self, variable: usize, written: Slot) {
-        self.lowering.read(variable, written);
+    pub fn define(&mut self, variable: usize, written: Slot) -> Result<()> {
         self.written.push((variable, written));
+        self.lowering.read(variable, written).map(drop)
     }
 
     pub fn require(&mut self, conditions: impl IntoIterator<Item = Test>) {
@@ -117,7 +117,7 @@ impl<'a> Sketch<'a> {
             conditions.into_iter().map(|test| Gauge::new(&mut tape, test, Yardstick::Ratio)).collect();
         let gaps =
             tape.gaps().into_iter().map(|test| Gauge::new(&mut tape, test, Yardstick::Ratio)).collect();
-        let attacked = tests[comparison];
+        let attacked = tests[comparison % tests.len()];
         let yardstick = yardstick(Gauge::is_one_sided(&tape, attacked));
         let [guide, target] =
             [yardstick, Yardstick::Ratio].map(|yardstick| Gauge::new(&mut tape, attacked, yardstick));

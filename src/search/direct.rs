@@ -107,7 +107,7 @@ impl Values {
                 sketch.coordinates(entries.into_iter().map(|entry| (entry, 0.1 * entry.abs().max(floor))));
             let core = sketch.tape().pick(Pattern::Table(table), input, shape);
             let written = if gram { sketch.tape().outer(core, core) } else { core };
-            sketch.define(*variable, written);
+            sketch.define(*variable, written)?;
             let ends = sketch.lowering.interval_ends(*variable)?;
             sketch.require(ends);
         }

@@ -150,6 +150,18 @@ impl Magnitude<'_> {
                 let (a, b) = (self.bound(a, depth), self.tape.map(Elementary::Abs, b));
                 self.tape.divide(a, b)
             }
+            (Some(Op::Branch(condition, a, b)), _) => {
+                let (a, b) = (self.bound(a, depth), self.bound(b, depth));
+                self.tape.branch(condition, a, b)
+            }
+            // The greater of the two, or the first alone where the second is undefined.
+            (Some(Op::Either(a, b)), _) => {
+                let [a, b] = [a, b]
+                    .map(|margin| self.bound(margin, depth))
+                    .map(|size| self.tape.map(Elementary::Negate, size));
+                let lesser = self.tape.push(Op::Either(a, b), Shape::SCALAR);
+                self.tape.map(Elementary::Negate, lesser)
+            }
             (Some(Op::Determinant(a)), _) => {
                 let (size, order) = (self.bound(a, depth), self.tape.shape(a).rows);
                 let order = self.tape.number(order);

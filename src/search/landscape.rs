@@ -161,7 +161,11 @@ impl<T: Real> Landscape<T> {
     fn note_undefined(&mut self) {
         let known = self.undefined_at.as_ref().map(|&(cause, _)| cause);
         if self.tuning.is_none() && known != Some(Cause::Negative) {
-            let cause = apparent_cause(&self.machine, &self.position.chart.tape);
+            let cause = apparent_cause(
+                &self.machine,
+                &self.position.chart.tape,
+                self.position.chart.others.iter().copied(),
+            );
             if cause > known {
                 self.undefined_at = cause.map(|cause| (cause, self.position.clone()));
             }

@@ -57,7 +57,7 @@ impl Screen {
             let shape = lowering.shape(variable)?;
             let input = lowering.tape.input(shape);
             inputs.push((variable, input, shape));
-            values.push(lowering.read(variable, input));
+            values.push(lowering.read(variable, input)?);
             conditions.extend(lowering.interval_ends(variable)?);
         }
         for hypothesis in &claim.hypotheses {
@@ -99,9 +99,9 @@ impl Screen {
     /// After a look that was [`Look::Undefined`]: why, if only the relation was.
     pub fn cause(&self) -> Option<Cause> {
         let mut others = self.conditions.iter().flat_map(Gauge::slots).chain(self.values.iter().copied());
-        others
-            .all(|slot| self.machine.value(slot).is_ok())
-            .then(|| apparent_cause(&self.machine, &self.tape))?
+        others.all(|slot| self.machine.value(slot).is_ok()).then(|| {
+            apparent_cause(&self.machine, &self.tape, self.conclusions.iter().flat_map(Gauge::slots))
+        })?
     }
 
     fn read(&self) -> Result<Look, Fault> {

@@ -69,10 +69,13 @@ pub(super) fn random_start(problem: &Problem, assignment: &Assignment, rng: &mut
             Domain::Array { family, .. } => drawer.array(family, shape),
             _ => continue,
         };
-        drawer.sketch.define(variable, written);
+        drawer.sketch.define(variable, written)?;
     }
     let Drawer { sketch, rng, .. } = drawer;
-    let comparison = rng.random_range(0..problem.relation.comparisons.len());
+    // How many tests a compound relation makes shows only once it is lowered.
+    let comparisons = &problem.relation.comparisons;
+    let is_compound = comparisons.iter().any(|it| it.compound(&claim.graph).is_some());
+    let comparison = rng.random_range(0..if is_compound { 1 << 30 } else { comparisons.len() });
     let mut position = sketch.finish(comparison, |one_sided| random_yardstick(one_sided, rng))?;
     // A few coordinates held still keep a run from sliding into the nearest trivial equality.
     let held = weighted(rng, &[(0.0, 7), (0.1, 2), (0.3, 1)]);

@@ -13,7 +13,7 @@ use crate::certify::{Case, Judgement, judge, undefined_term};
 use crate::claim::{Claim, TermId};
 use crate::decimal::{self, Rational};
 use crate::error::Result;
-use crate::eval::{Assignment, Cause, Float, Machine, Real, Tape, UndefinedPart};
+use crate::eval::{Assignment, Cause, Float, Machine, Real, Slot, Tape, UndefinedPart};
 use crate::findings::Suspicion;
 use crate::kernel::Stream;
 
@@ -68,8 +68,12 @@ impl Leads {
 }
 
 /// What seems to have left a run in floating point undefined.
-pub(super) fn apparent_cause<T: Real>(machine: &Machine<Float<T>>, tape: &Tape) -> Option<Cause> {
-    let UndefinedPart { operand, cause, .. } = machine.undefined_part(tape)?;
+pub(super) fn apparent_cause<T: Real>(
+    machine: &Machine<Float<T>>,
+    tape: &Tape,
+    outputs: impl Iterator<Item = Slot>,
+) -> Option<Cause> {
+    let UndefinedPart { operand, cause, .. } = machine.undefined_part(tape, outputs)?;
     let is_clear = machine.value(operand).ok()?.iter().any(|entry| entry.to_f64() < CLEARLY_NEGATIVE);
     Some(if is_clear { cause } else { Cause::Zero })
 }

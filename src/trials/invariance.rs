@@ -6,7 +6,7 @@
 
 use std::collections::HashMap;
 
-use crate::claim::{Claim, Function, Graph, Kind, Operator, Term, TermId};
+use crate::claim::{Fold, Reduction, Claim, Function, Graph, Kind, Operator, Term, TermId};
 use crate::decimal;
 
 /// What an index runs over.
@@ -97,7 +97,7 @@ fn change(graph: &Graph, term: &Term, operands: &[Change], is_on_axis: bool) -> 
             product(a, b, graph.kind(first) == Kind::Row)
         }
         (Term::Binary(Operator::Power, ..), &[a, Fixed]) => product(a, a, false),
-        (Term::Fold { operator: Operator::Add, .. }, &[Fixed, Fixed, a]) => Some(a),
+        (Term::Fold(Fold { reduction: Reduction::Sum, .. }), [ranges @ .., a]) if ranges.iter().all(|&it| it == Fixed) => Some(*a),
         (Term::Entry(_, indices), [Vector(Space::Samples) | Matrix(Space::Samples, Space::Samples), ..]) => {
             (is_on_axis && indices.iter().all(|&index| whole(graph, index) == Some(1))).then_some(Fixed)
         }

@@ -162,7 +162,7 @@ impl Plan {
         for (index, _) in variables.filter(|(_, variable)| variable.random) {
             let shape = lowering.shape(index)?;
             let input = lowering.tape.input(shape);
-            lowering.read(index, input);
+            lowering.read(index, input)?;
             self.draws.push((index, input));
         }
         Ok(())

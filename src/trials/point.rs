@@ -58,7 +58,7 @@ impl<'a> Point<'a> {
         let tape = &mut self.lowering.tape;
         let numbers: Vec<Slot> = entries.iter().map(|entry| tape.number(entry.clone())).collect();
         let written = if let [number] = numbers[..] { number } else { tape.push(Op::Join(numbers), shape) };
-        self.lowering.read(variable, written);
+        self.lowering.read(variable, written)?;
         self.entries[variable] = entries;
         Ok(())
     }
@@ -179,8 +179,8 @@ impl<'a> Point<'a> {
 
     fn law<L: std::str::FromStr<Err: ToString>>(&self, variable: &str) -> Result<L> {
         self.lowering
-            .law(variable)
-            .unwrap_or_default()
+            .law(self.lowering.claim.names[variable])
+            .map_or("", crate::claim::Law::name)
             .parse()
             .map_err(|error: L::Err| Error::new(error.to_string()))
     }
@@ -198,7 +198,7 @@ impl<'a> Point<'a> {
                 (Kind::Law, _) if variable.span.is_none() => continue,
                 (Kind::Scalar, _) => number(self.value(variable.term)?),
                 (_, Some(member)) => match &claim.graph[member.term] {
-                    Term::Law(name) => name.clone().into(),
+                    Term::Law(law) => law.name().into(),
                     _ => member.text.clone().into(),
                 },
                 (kind, None) => {

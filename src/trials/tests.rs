@@ -117,7 +117,7 @@ impl Problem {
         for index in 0..claim.variables.len() {
             let shape = lowering.shape(index).unwrap();
             let slot = lowering.tape.input(shape);
-            lowering.read(index, slot);
+            lowering.read(index, slot).unwrap();
             inputs.push((slot, (0..shape.len()).map(&mut entry).collect()));
         }
         let output = lowering.term(term).unwrap();

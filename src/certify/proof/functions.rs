@@ -116,10 +116,6 @@ impl Reader<'_> {
             F::Asin | F::Acos => {
                 [&one - x, one + x].into_iter().for_each(|gap| self.require(gap, Sign::NonNegative))
             }
-            F::Tan => {
-                let (sine, cosine) = (self.of_scalar(F::Sin, x)?, self.of_scalar(F::Cos, x)?);
-                return Some(&sine * &self.reciprocal(&cosine)?);
-            }
             _ => {}
         }
         self.algebra.elementary(function, x)
@@ -179,6 +175,8 @@ impl Reader<'_> {
         second: Option<&Value>,
         kind: Kind,
     ) -> Option<Value> {
+        // The absolute value takes any matrix, and is a spectral function only of a symmetric one.
+        (function != F::Absm || self.algebra.is_symmetric(a)).then_some(())?;
         let is_spectral =
             matches!(function, F::Eigs | F::Eigvec | F::Proj | F::Sqrtm | F::Expm | F::Logm | F::Absm);
         let a = &if is_spectral { self.algebra.symmetric_part(a)? } else { a.clone() };

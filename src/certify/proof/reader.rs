@@ -3,7 +3,10 @@
 use std::collections::HashMap;
 
 use super::{Algebra, Array, Atom, Bound, Polynomial, Sign, Traits, Value};
-use crate::claim::{Claim, Comparator, Function, Graph, Kind, Operator, Relation, Setting, Term, TermId};
+use crate::claim::{
+    Claim, Comparator, Fold, Function, Graph, Kind, Operator, Over, Reduction, Relation, Setting, Term,
+    TermId,
+};
 use crate::decimal::{Rational, to_integer};
 
 /// A power with a larger exponent is an atom.
@@ -114,7 +117,7 @@ impl<'a> Reader<'a> {
             Term::Law(_) => None,
             Term::Variable(index) => self.variables[*index].clone(),
             Term::Constant(index) => self.read(self.claim.constants[*index].value),
-            Term::Counter(level) => Some(self.counter(*level)),
+            Term::Counter(level, _) => Some(self.counter(*level)),
             Term::Negate(a) => self.read(*a).and_then(|a| self.times(&number(-1), &a)),
             Term::Transpose(a) => self.transposed(*a),
             &Term::Binary(operator, a, b) => {
@@ -144,15 +147,19 @@ impl<'a> Reader<'a> {
                 self.algebra.scalar(Atom::Entry(array, indices)).map(Value::Scalar)
             }
             Term::List(items) => {
-                let items: Vec<_> = items.iter().map(|&id| self.read(id)).collect::<Option<_>>()?;
+                let items: Vec<_> = items.iter().map(|&id| self.argument(id)).collect::<Option<_>>()?;
                 let length =
                     |item: &Value| item.array().map_or(Polynomial::number(1), |row| row.shape[0].clone());
-                let columns = Some(length(&items[0]))
+                let columns = Some(length(items.first()?))
                     .filter(|first| items.iter().all(|item| length(item) == *first))?;
                 let shape = Some([Polynomial::number(items.len()), columns]);
                 Some(self.algebra.value(Atom::List(items), Traits { shape, ..Traits::default() }))
             }
-            &Term::Fold { operator, level, low, high, body } => self.fold(operator, level, [low, high, body]),
+            Term::Fold(fold) => self.fold(fold),
+            // These have no normal form, so nothing is derived of them or from them.
+            Term::Member(..) | Term::Slice(..) | Term::Range(..) | Term::Blocks(_) | Term::Size(..) => None,
+            Term::Iterate { .. } | Term::Entrywise { .. } | Term::Complex(..) | Term::Part(..) => None,
+            Term::Compare(..) | Term::Not(_) | Term::Logic(..) | Term::If(..) => None,
         }
     }
 
@@ -230,7 +237,18 @@ impl<'a> Reader<'a> {
     /// A scalar fold is an atom. A condition of its body that is c i + r, for the counter i and an r of plain
     /// variables, holds throughout the range if it holds at both ends. Any other condition stays as it is, and
     /// must be derived for every integer i, since no premise says anything of a counter.
-    fn fold(&mut self, operator: Operator, level: u32, [low, high, body]: [TermId; 3]) -> Option<Value> {
+    fn fold(&mut self, &Fold { reduction, level, ref binders, body }: &Fold) -> Option<Value> {
+        let operator = match reduction {
+            Reduction::Sum => Operator::Add,
+            Reduction::Product => Operator::Multiply,
+            Reduction::Max | Reduction::Min | Reduction::All | Reduction::Any | Reduction::List => {
+                return None;
+            }
+        };
+        let [crate::claim::Binder { over: Over::Entries, terms, filter: None }] = &binders[..] else {
+            return None;
+        };
+        let Term::Range(low, high) = self.graph[terms[0]] else { return None };
         let [low, high] = [low, high].map(|end| self.scalar(end).filter(|end| self.algebra.is_integer(end)));
         let (ends, first) = ([low?, high?], self.conditions.len());
         let body = self.scalar(body)?;

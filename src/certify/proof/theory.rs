@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use super::facts::fact;
 use super::{Algebra, Array, Atom, Bound, Event, Polynomial, Premise, Reader, Sign, Traits, Value};
 use crate::certify::{Case, Judgement, judge_up_to};
-use crate::claim::{Claim, Domain, Family, Graph, Kind, Relation, Setting, Statement, Term, TermId};
+use crate::claim::{
+    Claim, Domain, Family, Graph, Kind, Relation, Setting, Statement, Term, TermId, Variable,
+};
 use crate::claim::{parse_claims, parse_expression, parse_relation};
 use crate::error::Source;
 
@@ -35,8 +37,7 @@ impl<'a> Theory<'a> {
         let mut theory = Self { claim, algebra: Algebra::new(fuel), graph: claim.graph.clone(), variables };
         for &index in &claim.order {
             let variable = &claim.variables[index];
-            let (atom, traits) =
-                (Atom::Named(variable.name.clone()), theory.reader().traits(&variable.domain));
+            let (atom, traits) = (Atom::Named(variable.name.clone()), theory.reader().traits(variable));
             theory.variables[index] = traits.map(|traits| theory.algebra.value(atom, traits));
         }
         theory
@@ -67,7 +68,7 @@ impl<'a> Theory<'a> {
             // In a case of the claim, the domains and the hypotheses are defined and true.
             Premise::Domain(name) => {
                 let variable = &claim.variables[claim.variable(name)?];
-                let gives = self.reader().membership(variable.term, &variable.domain)?;
+                let gives = self.reader().membership(variable)?;
                 Some(Implication { requires: Vec::new(), gives })
             }
             Premise::Given(index) => {
@@ -120,7 +121,7 @@ impl<'a> Theory<'a> {
         let mut reader = Reader::new(&mut self.algebra, source, &source.graph, variables);
         let ranged = source.variables.iter().filter(|variable| source.graph.kind(variable.term) != Kind::Law);
         for variable in ranged {
-            let membership = reader.membership(variable.term, &variable.domain)?;
+            let membership = reader.membership(variable)?;
             membership.into_iter().for_each(|bound| reader.require(bound.polynomial, bound.sign));
         }
         for hypothesis in &source.hypotheses {
@@ -165,7 +166,7 @@ impl<'a> Theory<'a> {
         let claim = parse_claims(&source, "", &BTreeMap::new(), &[]).ok()?.pop()?;
         let (graph, relation) = (&claim.graph, &claim.conclusion.relation);
         let is_simple = |id: TermId| {
-            graph.kind(id) == Kind::Scalar && !matches!(graph[id], Term::Fold { .. } | Term::Constant(_))
+            graph.kind(id) == Kind::Scalar && !matches!(graph[id], Term::Fold(_) | Term::Constant(_))
         };
         if !claim.variables.is_empty()
             || !claim.hypotheses.is_empty()
@@ -185,9 +186,10 @@ impl Reader<'_> {
         Some(Implication { gives: self.relation(relation)?, requires: self.conditions })
     }
 
-    fn traits(&mut self, domain: &Domain) -> Option<Traits> {
-        let mut traits = Traits::default();
-        match *domain {
+    fn traits(&mut self, variable: &Variable) -> Option<Traits> {
+        let mut traits = variable.indices.is_none().then(Traits::default)?;
+        match variable.domain {
+            Domain::Combinations(..) | Domain::Array { complex: true, .. } => return None,
             Domain::Interval { .. } => {}
             Domain::Integers { .. } => traits.integer = true,
             Domain::Set(ref members) => {
@@ -195,8 +197,8 @@ impl Reader<'_> {
                     members.iter().map(|member| self.scalar(member.term)).collect::<Option<_>>()?;
                 traits.integer = members.iter().all(|member| self.algebra.is_integer(member));
             }
-            Domain::Array { family, rows, columns } => {
-                traits.shape = Some([self.scalar(rows)?, self.scalar(columns)?]);
+            Domain::Array { family, ref sizes, complex: false } => {
+                traits.shape = Some(self.shape(family, sizes)?);
                 traits.symmetric = family.is_symmetric();
                 traits.orthonormal = matches!(family, Family::Unit | Family::Orth);
             }
@@ -204,10 +206,19 @@ impl Reader<'_> {
         Some(traits)
     }
 
+    fn shape(&mut self, family: Family, sizes: &[TermId]) -> Option<[Polynomial; 2]> {
+        let (rows, columns) = family.shape(sizes);
+        Some([
+            self.scalar(rows)?,
+            columns.map_or(Some(Polynomial::number(1)), |columns| self.scalar(columns))?,
+        ])
+    }
+
     /// Bounds that are true just when `variable` is in `domain`. It fails unless the normal form shows the rest:
     /// that the value is whole, has the right shape, is symmetric, or has orthonormal columns.
-    fn membership(&mut self, variable: TermId, domain: &Domain) -> Option<Vec<Bound>> {
-        let (x, ends) = match (self.read(variable)?, domain) {
+    fn membership(&mut self, variable: &Variable) -> Option<Vec<Bound>> {
+        let domain = variable.indices.is_none().then_some(&variable.domain)?;
+        let (x, ends) = match (self.read(variable.term)?, domain) {
             (Value::Scalar(x), &Domain::Interval { low, high }) => {
                 (x, [low, high].map(|end| end.map(|end| (end.term, !end.closed))))
             }
@@ -215,8 +226,8 @@ impl Reader<'_> {
                 (x, [Some(low), high].map(|end| end.map(|end| (end, false))))
             }
             (Value::Scalar(x), Domain::Set(_)) => return self.among(&x, &domain.terms()),
-            (Value::Array(a), &Domain::Array { family, rows, columns }) => {
-                let fits = a.shape == [self.scalar(rows)?, self.scalar(columns)?];
+            (Value::Array(a), &Domain::Array { family, ref sizes, complex: false }) => {
+                let fits = a.shape == self.shape(family, sizes)?;
                 let fits = fits && (!family.is_symmetric() || self.algebra.is_symmetric(&a));
                 return fits.then(|| self.in_family(&a, family))?;
             }
@@ -250,6 +261,10 @@ impl Reader<'_> {
     fn in_family(&mut self, a: &Array, family: Family) -> Option<Vec<Bound>> {
         Some(match family {
             Family::Vec | Family::Mat | Family::Sym => Vec::new(),
+            Family::Simplex | Family::Stochastic | Family::DoublyStochastic | Family::Diagonal => {
+                return None;
+            }
+            Family::Skew | Family::Correlation | Family::Projector => return None,
             Family::Psd | Family::Pd => {
                 vec![Bound::new(self.algebra.least_eigenvalue(a)?, Sign::of_order(family == Family::Pd))]
             }

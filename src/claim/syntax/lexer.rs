@@ -14,27 +14,47 @@ pub(super) enum Token {
     End,
 }
 
+impl Token {
+    /// Whether it is this symbol or word.
+    pub fn is(&self, text: &str) -> bool {
+        match self {
+            Self::Symbol(symbol) => *symbol == text,
+            Self::Name(name) => name == text,
+            Self::Number(_) | Self::Title(_) | Self::End => false,
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(super) struct Lexeme {
     pub token: Token,
     pub span: Span,
     pub line: usize,
+    /// The comment that follows it on its line, without the `#`.
+    pub comment: Option<Span>,
 }
 
 /// Longer symbols first.
-const SYMBOLS: [&str; 21] = [
-    "**", "<=", ">=", "==", "..", "<", ">", "=", "+", "-", "*", "/", "^", ",", "'", "(", ")", "[", "]", "{",
-    "}",
+const SYMBOLS: [&str; 25] = [
+    "**", "<=", ">=", "==", "!=", "..", "<", ">", "=", "+", "-", "*", "/", "^", ",", "'", "(", ")", "[", "]",
+    "{", "}", ".", ":", "~",
 ];
 const QUOTES: [char; 4] = ['"', '“', '”', '„'];
 
-pub(super) fn tokenize(text: &str) -> Result<Vec<Lexeme>> {
+/// The tokens of `text` from byte `start` on.
+pub(super) fn tokenize(text: &str, mut start: usize) -> Result<Vec<Lexeme>> {
     let mut lexemes: Vec<Lexeme> = Vec::new();
-    let (mut start, mut line, mut open_brackets) = (0, 1, 0usize);
+    let (mut line, mut open_brackets) = (1, 0usize);
     while let Some(first) = text[start..].chars().next() {
         let rest = &text[start..];
         let (token, length) = match first {
-            '#' => (None, rest.find('\n').unwrap_or(rest.len())),
+            '#' => {
+                let length = rest.find('\n').unwrap_or(rest.len());
+                if let Some(last) = lexemes.last_mut().filter(|last| last.line == line) {
+                    last.comment = Some(Span { start: start + 1, end: start + length });
+                }
+                (None, length)
+            }
             ';' if open_brackets > 0 => (Some(Token::Symbol(";")), 1),
             '\n' | ';' => {
                 let continues = open_brackets > 0 || lexemes.last().is_some_and(awaits_operand);
@@ -42,22 +62,20 @@ pub(super) fn tokenize(text: &str) -> Result<Vec<Lexeme>> {
             }
             _ if is_blank(first) => (None, first.len_utf8()),
             _ => {
-                let (token, length) = scan(rest, first);
+                let (token, length) = scan(text, start, first);
                 (Some(token.map_err(|error| error.at(Span { start, end: start + length }))?), length)
             }
         };
-        match token {
-            Some(Token::Symbol("(" | "[" | "{")) => open_brackets += 1,
-            Some(Token::Symbol(")" | "]" | "}")) => open_brackets = open_brackets.saturating_sub(1),
-            _ => {}
-        }
+        open_brackets += usize::from(matches!(token, Some(Token::Symbol("(" | "[" | "{"))));
+        open_brackets =
+            open_brackets.saturating_sub(matches!(token, Some(Token::Symbol(")" | "]" | "}"))).into());
         let end = if token == Some(Token::End) { start } else { start + length };
-        lexemes.extend(token.map(|token| Lexeme { token, span: Span { start, end }, line }));
+        lexemes.extend(token.map(|token| Lexeme { token, span: Span { start, end }, line, comment: None }));
         line += rest[..length].matches('\n').count();
         start += length;
     }
-    let end = lexemes.last().map_or(0, |last| last.span.end);
-    lexemes.push(Lexeme { token: Token::End, span: Span { start: end, end }, line });
+    let end = lexemes.last().map_or(start, |last| last.span.end);
+    lexemes.push(Lexeme { token: Token::End, span: Span { start: end, end }, line, comment: None });
     Ok(lexemes)
 }
 
@@ -69,9 +87,9 @@ fn awaits_operand(lexeme: &Lexeme) -> bool {
     matches!(lexeme.token, Token::Symbol(symbol) if !matches!(symbol, "'" | ")" | "]" | "}"))
 }
 
-/// The token that `rest` starts with, and its length in bytes.
-fn scan(rest: &str, first: char) -> (Result<Token>, usize) {
-    let width = first.len_utf8();
+/// The token at byte `start`, and its length in bytes.
+fn scan(text: &str, start: usize, first: char) -> (Result<Token>, usize) {
+    let ((before, rest), width) = (text.split_at(start), first.len_utf8());
     let number = number_length(rest.as_bytes());
     if number > 0 {
         return (decimal::parse(&rest[..number]).map(Token::Number), number);
@@ -98,7 +116,7 @@ fn scan(rest: &str, first: char) -> (Result<Token>, usize) {
     match letters.map(char::len_utf8).sum() {
         0 => {
             let error = Error::new(format!("`{}` is not part of the claim language", printable(first)));
-            (Err(spelling::help_for_text(rest).into_iter().fold(error, Error::help)), width)
+            (Err(spelling::help_for_text(before, rest).into_iter().fold(error, Error::help)), width)
         }
         length => (Ok(Token::Name(name)), length),
     }
