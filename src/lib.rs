@@ -28,30 +28,22 @@ pub mod model;
 pub mod testing;
 
 #[cfg(feature = "claims")]
-mod certify;
-#[cfg(feature = "claims")]
 mod check;
-#[cfg(feature = "claims")]
-mod claim;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
 #[cfg(feature = "claims")]
-mod decimal;
-#[cfg(feature = "claims")]
-mod error;
-#[cfg(feature = "claims")]
-mod eval;
-#[cfg(feature = "claims")]
 pub mod findings;
 #[cfg(feature = "claims")]
-mod json;
+mod float;
 #[cfg(feature = "claims")]
-mod limits;
+mod json;
 #[cfg(feature = "claims")]
 mod load;
 #[cfg(feature = "claims")]
 mod options;
+#[cfg(feature = "claims")]
+mod probe;
 #[cfg(feature = "claims")]
 mod prove;
 #[cfg(feature = "claims")]
@@ -62,19 +54,23 @@ mod sampler;
 mod search;
 #[cfg(feature = "claims")]
 pub mod trials;
+#[cfg(feature = "claims")]
+mod trusted;
 
 #[cfg(feature = "claims")]
 #[doc(hidden)]
 pub use check::facts;
 #[cfg(feature = "claims")]
+use trusted::{decimal, error, limits};
+#[cfg(feature = "claims")]
 pub use {
-    certify::{Side, Violation, Witness},
     check::{
         Certificate, Checker, Cited, Constants, Derivation, Outcome, Report, Scope, Status, Step, Unchecked,
         Verification, check, derive, sharpen, test_conclusion, verify,
     },
-    claim::{Claim, Verdict},
     error::{Error, Result},
     load::{Loader, load, parse},
     options::{Monitor, Options},
+    trusted::terms::{Claim, Verdict},
+    trusted::{Side, Violation, Witness},
 };

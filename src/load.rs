@@ -8,9 +8,10 @@ use std::sync::{Arc, LazyLock};
 
 use walkdir::{DirEntry, WalkDir};
 
-use crate::claim::{Ambiguity, Claim, Context};
 use crate::error::{Error, Result, Source};
-use crate::{eval, limits};
+use crate::limits;
+use crate::probe::probe;
+use crate::trusted::terms::{Ambiguity, Claim, Context};
 
 /// What messages call the folder of the built-in claims.
 pub(crate) const CATALOGUE_FOLDER: &str = "<catalogue>";
@@ -65,7 +66,7 @@ pub struct Loader {
 impl Loader {
     /// Gives the constant `name` the value of `expression` in every claim that is read from now on.
     pub fn set(&mut self, name: &str, expression: &str) {
-        self.replacements.insert(crate::claim::plain_name(name), expression.to_owned());
+        self.replacements.insert(crate::trusted::terms::plain_name(name), expression.to_owned());
     }
 
     /// Reads a text. Messages call it `name`, and so is its claim called if it has no `claim` line.
@@ -182,7 +183,7 @@ impl Loader {
                 let error = claim.error(None, format!("there are two claims called `{}`", claim.name));
                 return Err(error.help(format!("the first is at {}:{}", first.source.name, first.line)));
             }
-            eval::probe(&claim)?;
+            probe(&claim)?;
             self.claims.push(claim);
         }
         Ok(())

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use crate::certify::Witness;
+use crate::trusted::Witness;
 
 /// What a check may spend, and the chance of error that it may take.
 ///

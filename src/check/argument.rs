@@ -3,13 +3,13 @@
 use std::time::Instant;
 
 use super::{Derivation, Step, test};
-use crate::certify::proof::{Certificate, Event, Premise, Proof};
-use crate::certify::{Admissible, Judgement, judge};
-use crate::claim::{Claim, Setting, Statement, Verdict};
 use crate::error::Result;
 use crate::findings::Findings;
 use crate::options::Options;
 use crate::prove::{self, Allowance};
+use crate::trusted::proof::{Certificate, Event, Premise, Proof};
+use crate::trusted::terms::{Claim, Setting, Statement, Verdict};
+use crate::trusted::{Admissible, Judgement, judge};
 use crate::{search, trials};
 
 /// The share of the budget for a step that follows from tested ones, where any other test has 1.

@@ -7,10 +7,10 @@ use std::time::Duration;
 
 use super::argument::check_statements;
 use super::{Cited, Outcome, Step, follows, passes};
-use crate::certify::proof::Event;
-use crate::claim::{Claim, Setting, Verdict};
 use crate::error::{Result, Source};
 use crate::options::Options;
+use crate::trusted::proof::Event;
+use crate::trusted::terms::{Claim, Setting, Verdict};
 
 /// A cited claim's share of alpha is rounded down to a power of this, so that few results serve all who cite it.
 const ALPHA_BASE: usize = 16;

@@ -9,15 +9,15 @@ pub use checker::Checker;
 pub use outcome::{Cited, Constants, Derivation, Outcome, Report, Step, Unchecked};
 pub use verify::{Scope, Status, Verification, verify};
 
-pub use crate::certify::proof::{Certificate, facts};
+pub use crate::trusted::proof::{Certificate, facts};
 
 use checker::{all_cited, without_panic};
 
-use crate::certify::{Case, Judgement, Witness, judge, judge_with, opposite_claim};
-use crate::claim::{Claim, Relation, Setting, Statement, Verdict};
 use crate::error::Result;
 use crate::findings::{Findings, Refutation};
 use crate::options::Options;
+use crate::trusted::terms::{Claim, Relation, Setting, Statement, Verdict};
+use crate::trusted::{Case, Judgement, Witness, judge, judge_with, opposite_claim};
 use crate::{prove, search, trials};
 
 /// Checks a claim, with its steps and the claims that it cites. What cannot be proved is tested.
@@ -71,7 +71,7 @@ pub fn derive(claim: &Claim) -> Vec<Option<Derivation>> {
 /// # Errors
 /// As [`check`], and if the claim has no such constant.
 pub fn sharpen(claim: &Claim, constant: &str, options: &Options) -> Result<Outcome> {
-    let index = claim.constant(&crate::claim::plain_name(constant)).ok_or_else(|| {
+    let index = claim.constant(&crate::trusted::terms::plain_name(constant)).ok_or_else(|| {
         claim
             .error(None, format!("`{}` has no constant `{constant}`", claim.name))
             .help(format!("declare it with `const {constant} = ...`"))

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::certify::Witness;
-use crate::certify::proof::Certificate;
-use crate::claim::{Claim, Verdict};
 use crate::findings::Findings;
 use crate::options::Options;
+use crate::trusted::Witness;
+use crate::trusted::proof::Certificate;
+use crate::trusted::terms::{Claim, Verdict};
 
 /// The version of the format that is written, and the newest that is read.
 pub(super) const VERSION: u32 = 1;

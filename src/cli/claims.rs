@@ -8,11 +8,11 @@ use super::output::json;
 use super::session::Session;
 use super::witnesses::Witnesses;
 use crate::check::{Checker, Outcome, Report, Unchecked};
-use crate::claim::{Claim, Verdict, plain_name};
 use crate::error::{Error, Result};
 use crate::load::{CATALOGUE_FOLDER, Loader};
 use crate::options::Options;
 use crate::report::{self, Page};
+use crate::trusted::terms::{Claim, Verdict, plain_name};
 
 const STANDARD_INPUT: &str = "stdin";
 const INLINE: &str = "claim";

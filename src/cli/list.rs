@@ -3,11 +3,11 @@
 use super::Exit;
 use super::args::Topic;
 use super::output::print;
-use crate::certify::proof::FACTS_TEXT;
-use crate::claim::{Setting, prelude};
 use crate::error::Result;
 use crate::load::CATALOGUE;
 use crate::report::Page;
+use crate::trusted::proof::FACTS_TEXT;
+use crate::trusted::terms::{Setting, prelude};
 
 pub fn run(topic: Option<Topic>) -> Result<Exit> {
     let topics = topic.map_or(vec![Topic::Functions, Topic::Spiked, Topic::Sample], |topic| vec![topic]);

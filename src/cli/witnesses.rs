@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use crate::certify::{Case, Witness};
-use crate::claim::Claim;
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::load::read_file;
+use crate::trusted::terms::Claim;
+use crate::trusted::{Case, Witness};
 
 pub struct Witnesses(Vec<Witness>);
 

@@ -12,10 +12,10 @@ pub use sampling::{
 };
 pub use sharp::{Best, Sharp, SharpAtSize};
 
-use crate::certify::proof::Certificate;
-use crate::certify::{Case, Counterexample, Violation, Witness};
-use crate::claim::{Claim, Verdict};
 use crate::error::Result;
+use crate::trusted::proof::Certificate;
+use crate::trusted::terms::{Claim, Verdict};
+use crate::trusted::{Case, Counterexample, Violation, Witness};
 
 /// The verdict on one statement, and the evidence for it.
 #[derive(Clone, Debug, Serialize)]

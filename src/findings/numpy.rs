@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use crate::certify::Witness;
-use crate::claim::{Claim, Domain, Family, Kind};
+use crate::trusted::Witness;
+use crate::trusted::terms::{Claim, Domain, Kind, Structure};
 
 const PYTHON_KEYWORDS: [&str; 35] = [
     "False", "None", "True", "and", "as", "assert", "async", "await", "break", "class", "continue", "def",
@@ -27,7 +27,8 @@ pub fn assignments(claim: &Claim, witness: &Witness) -> Vec<String> {
             continue;
         };
         let opening = format!("{name} = np.array(");
-        let rows = if items.first().is_some_and(Value::is_array) { matrix(items) } else { vec![row(items, &[])] };
+        let rows =
+            if items.first().is_some_and(Value::is_array) { matrix(items) } else { vec![row(items, &[])] };
         let indent = " ".repeat(opening.len());
         lines.extend(
             rows.iter()
@@ -35,11 +36,11 @@ pub fn assignments(claim: &Claim, witness: &Witness) -> Vec<String> {
                 .map(|(i, row)| format!("{}{row}", if i == 0 { &opening } else { &indent })),
         );
         let closing = match variable.domain {
-            Domain::Array { family: Family::Unit, .. } if !is_axis(items) => {
+            Domain::Array { structure: Structure::Unit, .. } if !is_axis(items) => {
                 format!("); {name} = {name} / np.linalg.norm({name})")
             }
             // Gram-Schmidt is the QR factorisation whose R has a positive diagonal.
-            Domain::Array { family: Family::Orth, .. } => {
+            Domain::Array { structure: Structure::Orth, .. } => {
                 format!("); {name}, _r = np.linalg.qr({name}); {name} *= np.sign(np.diag(_r))")
             }
             _ => ")".to_owned(),
@@ -54,7 +55,7 @@ fn text(value: &Value) -> &str {
 }
 
 /// A member of a set is written in the claim language, which has `^` for `**` and lists for arrays.
-fn member(text: &str, domain: &Domain, claim: &Claim, term: crate::claim::TermId) -> String {
+fn member(text: &str, domain: &Domain, claim: &Claim, term: crate::trusted::terms::TermId) -> String {
     match (domain, claim.graph.kind(term)) {
         (Domain::Set(_), Kind::Vector | Kind::Matrix) if text.starts_with('[') => format!("np.array({text})"),
         _ => text.replace('^', "**"),

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use crate::claim::Verdict;
+use crate::trusted::terms::Verdict;
 
 /// How a statement about random draws was tested.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]

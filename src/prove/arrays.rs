@@ -6,8 +6,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::session::Session;
-use crate::certify::proof::{Algebra, Array, Atom, AtomId, Polynomial, Value, Word, is_one};
-use crate::claim::{Function as F, Kind, Operator, Term, TermId};
+use crate::trusted::proof::{Algebra, Array, Atom, AtomId, Polynomial, Value, Word, is_one};
+use crate::trusted::terms::{Function as F, Kind, Operator, Term, TermId};
 
 const NORMS: [F; 4] = [F::Norm, F::NormF, F::NormNuc, F::NormMax];
 /// The most arrays under one function that are compared with one another.

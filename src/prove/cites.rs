@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::session::{Session, is_a_size};
-use crate::certify::proof::{AtomId, Bound, Premise, Value};
-use crate::claim::{Claim, Kind, Setting, TermId};
+use crate::trusted::proof::{AtomId, Bound, Premise, Value};
+use crate::trusted::terms::{Claim, Kind, Setting, TermId};
 
 /// The most assignments that are looked at, and the most that are kept, for one cited claim.
 const TRIED: usize = 1500;

@@ -3,9 +3,9 @@
 use super::ledger::LineId;
 use super::session::Session;
 use super::squares;
-use crate::certify::proof::{Atom, AtomId, Bound, Polynomial, Sign};
-use crate::claim::Function;
 use crate::decimal::Rational;
+use crate::trusted::proof::{Atom, AtomId, Bound, Polynomial, Sign};
+use crate::trusted::terms::Function;
 
 impl Session<'_> {
     /// `lines`, of which the first is the opposite of the goal, in their plainest form.

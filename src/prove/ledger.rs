@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::sparse::Sparse;
 use super::writer::Writer;
-use crate::certify::proof::{Algebra, Bound, Line, Polynomial, Premise, Sign};
+use crate::trusted::proof::{Algebra, Bound, Line, Polynomial, Premise, Sign};
 
 pub(super) type LineId = usize;
 /// A multiplier, and the lines that it multiplies.

@@ -1,4 +1,4 @@
-//! The search for derivations. Nothing here is trusted: it proposes a certificate, and `certify::proof` checks it.
+//! The search for derivations. Nothing here is trusted: it proposes a certificate, and `trusted::proof` checks it.
 
 mod arrays;
 mod cites;
@@ -20,8 +20,8 @@ use refute::Effort;
 use relevance::Focus;
 use session::Session;
 
-use crate::certify::proof::{self, Bound, Certificate, Event, Line, Premise, Proof, Theory, Value};
-use crate::claim::{Claim, Setting, Statement, Term, TermId};
+use crate::trusted::proof::{self, Bound, Certificate, Event, Line, Premise, Proof, Theory, Value};
+use crate::trusted::terms::{Claim, Setting, Statement, Term, TermId};
 
 /// The work of a quick attempt: about a tenth of a second.
 const QUICK: usize = 6_000_000;
@@ -243,7 +243,7 @@ impl Session<'_> {
         };
         self.noticed.iter().any(measures).then_some(())?;
         let eigenvalues = self.noticed.iter().filter_map(|&atom| match &algebra[atom] {
-            proof::Atom::Call(crate::claim::Function::Eig, arguments) => {
+            proof::Atom::Call(crate::trusted::terms::Function::Eig, arguments) => {
                 Some((arguments[0].clone(), arguments[1].clone()))
             }
             _ => None,

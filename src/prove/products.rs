@@ -8,8 +8,8 @@ use std::collections::BTreeMap;
 use super::ledger::{Ledger, LineId, Product};
 use super::simplex;
 use super::sparse::{DEGREE, Monomial, Sparse, Table};
-use crate::certify::proof::{AtomId, Polynomial, Sign};
 use crate::decimal::Rational;
+use crate::trusted::proof::{AtomId, Polynomial, Sign};
 
 /// Which products to try. Each is some lines times a monomial.
 #[derive(Clone, Copy, Debug)]

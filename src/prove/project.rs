@@ -8,8 +8,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::ledger::LineId;
 use super::session::Session;
 use super::squares::divide;
-use crate::certify::proof::{AtomId, Polynomial, Sign};
 use crate::decimal::Rational;
+use crate::trusted::proof::{AtomId, Polynomial, Sign};
 
 /// The most lines that one elimination may add.
 const GROWTH: isize = 2;

@@ -6,8 +6,8 @@ use super::ledger::{LineId, Reason};
 use super::products::{Limits, contradiction};
 use super::session::Session;
 use super::squares;
-use crate::certify::proof::{Atom, AtomId, Bound, Polynomial, Sign};
-use crate::claim::Function;
+use crate::trusted::proof::{Atom, AtomId, Bound, Polynomial, Sign};
+use crate::trusted::terms::Function;
 
 /// How hard to try. Each level tries all that those before it do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::claim::{Claim, Relation, Statement};
+use crate::trusted::terms::{Claim, Relation, Statement};
 
 /// Up to this many steps are all offered at once.
 const FEW: usize = 12;

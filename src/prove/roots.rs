@@ -10,9 +10,9 @@ use super::ledger::LineId;
 use super::refute::{Effort, is_circular};
 use super::scalars::generic;
 use super::session::Session;
-use crate::certify::proof::{Atom, AtomId, Bound, Polynomial, Sign};
-use crate::claim::Function;
 use crate::decimal::{self, Rational};
+use crate::trusted::proof::{Atom, AtomId, Bound, Polynomial, Sign};
+use crate::trusted::terms::Function;
 
 /// The most roots that are compared with one another.
 const COMPARED: usize = 6;

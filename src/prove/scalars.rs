@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use super::refute::Effort;
 use super::session::Session;
-use crate::certify::proof::{Atom, AtomId, Bound, Polynomial, Premise, Sign, Value, fact};
-use crate::claim::Function as F;
 use crate::decimal::{self, Rational};
+use crate::trusted::proof::{Atom, AtomId, Bound, Polynomial, Premise, Sign, Value, fact};
+use crate::trusted::terms::Function as F;
 
 /// The most arguments of one function that are compared with one another.
 const COMPARED: usize = 8;
@@ -143,14 +143,16 @@ impl Session<'_> {
                 self.apply_all(&["exp_sum"], &[&log, &-&log]);
             }
         }
-        for family in [&[F::Sqrt][..], &[F::Exp], &[F::Log], &[F::Sin, F::Cos]] {
-            let arguments = self.arguments(family);
+        for structure in [&[F::Sqrt][..], &[F::Exp], &[F::Log], &[F::Sin, F::Cos]] {
+            let arguments = self.arguments(structure);
             for (position, x) in arguments.iter().enumerate() {
-                for end in ends(x, said).into_iter().filter(|_| family.len() == 1 && family[0] != F::Sqrt) {
-                    self.compare(family[0], x, &end);
+                for end in
+                    ends(x, said).into_iter().filter(|_| structure.len() == 1 && structure[0] != F::Sqrt)
+                {
+                    self.compare(structure[0], x, &end);
                 }
-                arguments[..position].iter().for_each(|y| self.compare(family[0], x, y));
-                arguments[..=position].iter().for_each(|y| self.combine(family[0], x, y, &arguments));
+                arguments[..position].iter().for_each(|y| self.compare(structure[0], x, y));
+                arguments[..=position].iter().for_each(|y| self.combine(structure[0], x, y, &arguments));
             }
         }
         // An angle's sine and cosine are compared with the angle itself only if a statement has it.

@@ -7,8 +7,8 @@ use super::Allowance;
 use super::ledger::{Ledger, LineId, Reason};
 use super::refute::Effort;
 use super::writer::Writer;
-use crate::certify::proof::{Atom, AtomId, Bound, Implication, Polynomial, Premise, Sign, Theory, Value};
-use crate::claim::{Claim, Domain};
+use crate::trusted::proof::{Atom, AtomId, Bound, Implication, Polynomial, Premise, Sign, Theory, Value};
+use crate::trusted::terms::{Claim, Domain};
 
 /// A premise that becomes usable once its requirements are derived.
 pub(super) struct Waiting {

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, Hasher};
 
-use crate::certify::proof::{AtomId, Polynomial};
 use crate::decimal::to_f64;
+use crate::trusted::proof::{AtomId, Polynomial};
 
 /// The highest degree that the search works with.
 pub(super) const DEGREE: usize = 15;

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::certify::proof::{Algebra, Atom, AtomId, Polynomial, Value};
-use crate::claim::Function;
 use crate::decimal::Rational;
+use crate::trusted::proof::{Algebra, Atom, AtomId, Polynomial, Value};
+use crate::trusted::terms::Function;
 
 /// A goal with more terms gets no guesses.
 const TERMS: usize = 40;

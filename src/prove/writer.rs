@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use crate::certify::proof::{Algebra, Array, Atom, AtomId, Polynomial, Value, Word, is_one};
-use crate::claim::Operator;
 use crate::decimal::Rational;
+use crate::trusted::proof::{Algebra, Array, Atom, AtomId, Polynomial, Value, Word, is_one};
+use crate::trusted::terms::Operator;
 
 /// An atom whose text is longer than this is left out of proofs.
 const LONGEST: usize = 4000;

@@ -2,9 +2,9 @@
 
 use super::Page;
 use super::page::{counted, grouped, printable};
-use crate::claim::Verdict;
 use crate::decimal::format_f64;
 use crate::findings::{Exploration, Findings, LeftOut, Sampling, Sharp, TestedCell, Weighted};
+use crate::trusted::terms::Verdict;
 
 /// Writes what the trials found, under the line that gives the verdict.
 pub(super) fn write(page: &mut Page, findings: &Findings, sampling: &Sampling) {

@@ -4,7 +4,7 @@ use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use super::html::visible;
 use crate::check::{Outcome, Report};
-use crate::claim::Verdict;
+use crate::trusted::terms::Verdict;
 
 pub(crate) fn render(report: &Report) -> String {
     let mut tests: Vec<(&str, TestCase)> = report.claims.iter().map(|it| (&*it.file, test(it))).collect();

@@ -4,7 +4,7 @@ use std::fmt::{Display, Write};
 
 use anstyle::{AnsiColor, Style};
 
-use crate::claim::Verdict;
+use crate::trusted::terms::Verdict;
 
 /// Text in the making. It has escape codes for colour only if it was made `styled`.
 #[derive(Debug, Default)]

@@ -6,7 +6,7 @@ use super::Page;
 use super::page::{counted, printable};
 use super::text::write_findings;
 use crate::check::{Cited, Derivation, Outcome, Step};
-use crate::claim::Verdict;
+use crate::trusted::terms::Verdict;
 
 /// The list of facts is broken into lines of at most this many characters.
 const WIDTH: usize = 100;

@@ -4,11 +4,11 @@ use std::fmt;
 
 use super::page::{counted, grouped, printable};
 use super::{Page, cells, proof};
-use crate::certify::Violation;
 use crate::check::{Outcome, Step};
-use crate::claim::Verdict;
 use crate::decimal::format_f64;
 use crate::findings::{Best, CloseCall, Findings, Refutation, Search, Sharp};
+use crate::trusted::Violation;
+use crate::trusted::terms::Verdict;
 
 /// The verdict and its evidence, as the program prints them.
 impl fmt::Display for Outcome {

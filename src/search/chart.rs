@@ -3,14 +3,16 @@
 use std::sync::Arc;
 
 use super::Problem;
-use super::direct::family;
+use super::direct::structure;
 use super::gauge::{Gauge, Yardstick, split};
 use super::screen::JUDGING;
-use crate::certify::{Case, Definiteness, ENCLOSED_ORDER, Enclosure, Rigorous, definiteness};
-use crate::claim::{Claim, Family};
 use crate::decimal::{self, Rational};
 use crate::error::Result;
-use crate::eval::{Assignment, Float, Lowering, Machine, Real, Shape, Slot, Tape, Test};
+use crate::float::{Float, Real};
+use crate::trusted::Case;
+use crate::trusted::interval::{Definiteness, ENCLOSED_ORDER, Enclosure, Rigorous, definiteness};
+use crate::trusted::tape::{Assignment, Lowering, Machine, Shape, Slot, Tape, Test};
+use crate::trusted::terms::{Claim, Structure};
 
 /// A tape from coordinates to the variables, and on to the sides of every comparison.
 pub(super) struct Chart {
@@ -196,8 +198,8 @@ impl Position {
         machine.run();
         let mut entries = vec![Vec::new(); claim.variables.len()];
         for &(variable, slot) in &chart.written {
-            let family = family(claim, variable);
-            let is_large_definite = matches!(family, Some(Family::Psd | Family::Pd))
+            let structure = structure(claim, variable);
+            let is_large_definite = matches!(structure, Some(Structure::Psd | Structure::Pd))
                 && chart.tape.shape(slot).rows >= ENCLOSED_ORDER;
             let digits = if is_large_definite { LARGE_DEFINITE_DIGITS } else { DIGITS };
             let rounded = |value: &Enclosure| {
@@ -206,10 +208,10 @@ impl Position {
                 Some(if straddles { Rational::ZERO } else { decimal::round_to_digits(&low, digits) })
             };
             entries[variable] = machine.value(slot).ok()?.iter().map(rounded).collect::<Option<_>>()?;
-            if let Some(family) = family {
+            if let Some(structure) = structure {
                 restore_domain(
                     &mut entries[variable],
-                    if definite && family == Family::Psd { Family::Pd } else { family },
+                    if definite && structure == Structure::Psd { Structure::Pd } else { structure },
                     digits,
                 );
             }
@@ -219,17 +221,17 @@ impl Position {
 }
 
 /// Undoes what rounding to `digits` digits does to symmetry and definiteness.
-pub(super) fn restore_domain(matrix: &mut [Rational], family: Family, digits: u32) {
-    if !family.is_symmetric() {
+pub(super) fn restore_domain(matrix: &mut [Rational], structure: Structure, digits: u32) {
+    if !structure.is_symmetric() {
         return;
     }
     let n = matrix.len().isqrt();
     for (i, j) in (0..n).flat_map(|j| (0..j).map(move |i| (i, j))) {
         matrix[j + i * n] = matrix[i + j * n].clone();
     }
-    let required = match family {
-        Family::Psd => Definiteness::Semidefinite,
-        Family::Pd => Definiteness::Definite,
+    let required = match structure {
+        Structure::Psd => Definiteness::Semidefinite,
+        Structure::Pd => Definiteness::Definite,
         _ => return,
     };
     // Each error is below 10^(1 - digits) sqrt(a_ii a_jj), so n times as much on the diagonal outweighs them.

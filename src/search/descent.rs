@@ -5,7 +5,8 @@ use super::chart::Position;
 use super::landscape::{Hug, Landscape, Reading};
 use super::{Problem, Tally};
 use crate::error::Result;
-use crate::eval::{Cause, Real, Wide};
+use crate::float::{Real, Wide};
+use crate::trusted::tape::Cause;
 
 /// When a run ends.
 #[derive(Clone, Copy, Debug)]

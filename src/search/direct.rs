@@ -7,10 +7,11 @@ use super::Problem;
 use super::chart::{Position, Sketch};
 use super::gauge::Yardstick;
 use super::starts::normal;
-use crate::claim::{Claim, Domain, Family};
 use crate::error::Result;
-use crate::eval::{Assignment, Float, Lowering, Machine, Pattern, Shape};
+use crate::float::Float;
 use crate::kernel::Stream;
+use crate::trusted::tape::{Assignment, Lowering, Machine, Pattern, Shape};
+use crate::trusted::terms::{Claim, Domain, Structure};
 
 /// The most coordinates for a run in the direct chart.
 pub(super) const DIRECT_COORDINATES: usize = 400;
@@ -20,11 +21,15 @@ pub(super) const DIRECT_COORDINATES: usize = 400;
 pub(super) struct Values {
     pub assignment: Assignment,
     /// Each variable, its family if it is an array, and its entries.
-    pub arrays: Vec<(usize, Option<Family>, DMatrix<f64>)>,
+    pub arrays: Vec<(usize, Option<Structure>, DMatrix<f64>)>,
 }
 
-pub(super) fn family(claim: &Claim, variable: usize) -> Option<Family> {
-    if let Domain::Array { family, .. } = claim.variables[variable].domain { Some(family) } else { None }
+pub(super) fn structure(claim: &Claim, variable: usize) -> Option<Structure> {
+    if let Domain::Array { structure, .. } = claim.variables[variable].domain {
+        Some(structure)
+    } else {
+        None
+    }
 }
 
 impl Values {
@@ -37,7 +42,7 @@ impl Values {
             let Shape { rows, columns } = chart.tape.shape(slot);
             let entries =
                 machine.value(slot).ok().filter(|entries| entries.iter().all(|entry| entry.is_finite()))?;
-            Some((variable, family(claim, variable), DMatrix::from_column_slice(rows, columns, entries)))
+            Some((variable, structure(claim, variable), DMatrix::from_column_slice(rows, columns, entries)))
         };
         Some(Self {
             assignment: chart.assignment.clone(),
@@ -56,7 +61,7 @@ impl Values {
         let mut lowering = Lowering::at(claim, assignment);
         let array = |variable| {
             let Shape { rows, columns } = lowering.shape(variable)?;
-            Ok((variable, family(claim, variable), DMatrix::repeat(rows, columns, 1.0)))
+            Ok((variable, structure(claim, variable), DMatrix::repeat(rows, columns, 1.0)))
         };
         Ok(Self {
             assignment: assignment.clone(),
@@ -91,12 +96,12 @@ impl Values {
         yardstick: impl FnOnce(bool) -> Yardstick,
     ) -> Result<Position> {
         let mut sketch = Sketch::new(problem, &self.assignment);
-        for (variable, family, array) in &self.arrays {
+        for (variable, structure, array) in &self.arrays {
             let (n, shape) = (array.nrows(), Shape::new(array.nrows(), array.ncols()));
-            let gram = matches!(family, Some(Family::Psd | Family::Pd));
+            let gram = matches!(structure, Some(Structure::Psd | Structure::Pd));
             let mut entries = if gram { factor(array) } else { array.clone() }.as_slice().to_vec();
             let mut table: Vec<_> = (0..shape.len() as u32).map(Some).collect();
-            if *family == Some(Family::Sym) {
+            if *structure == Some(Structure::Sym) {
                 entries = (0..n).flat_map(|i| (0..=i).map(move |j| array[(i, j)])).collect();
                 let packed = |i: usize, j: usize| Some((i.max(j) * (i.max(j) + 1) / 2 + i.min(j)) as u32);
                 table = (0..n * n).map(|index| packed(index % n, index / n)).collect();

@@ -5,9 +5,9 @@ use rayon::prelude::*;
 use super::Problem;
 use super::inquiry::Inquiry;
 use super::screen::{Look, Screen};
-use crate::certify::{Case, Judgement, judge};
 use crate::error::Result;
-use crate::eval::{Assignment, Cause, assignments};
+use crate::trusted::tape::{Assignment, Cause, assignments};
+use crate::trusted::{Case, Judgement, judge};
 
 /// More cases than this are sampled.
 const CASES: usize = 200_000;

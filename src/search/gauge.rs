@@ -1,7 +1,8 @@
 //! How far a comparison is from failing, on a scale that does not depend on units.
 
 use crate::decimal::Rational;
-use crate::eval::{Elementary, Fault, Float, Machine, Op, Real, Shape, Slot, Tape, Test, Zip};
+use crate::float::{Float, Real};
+use crate::trusted::tape::{Elementary, Fault, Machine, Op, Shape, Slot, Tape, Test, Zip};
 
 /// What the difference of two sides is measured against. No one choice suits every claim: each makes
 /// some trivial equality attractive, so the search tries them all.

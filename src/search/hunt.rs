@@ -16,8 +16,8 @@ use super::landscape::Hug;
 use super::starts::{normal, random_start, random_yardstick, weighted};
 use super::{Problem, Tally, WORK};
 use crate::error::Result;
-use crate::eval::{Assignment, Cause, Choices, Lowering, assign, assignments};
 use crate::kernel::Stream;
+use crate::trusted::tape::{Assignment, Cause, Choices, Lowering, assign, assignments};
 
 /// The best finds kept for each stratum.
 const ELITE: usize = 4;

@@ -5,7 +5,7 @@ use super::record::Record;
 use super::screen::Look;
 use super::suspicion::Leads;
 use super::{Problem, WORK};
-use crate::certify::{Admissible, Counterexample, Judgement};
+use crate::trusted::{Admissible, Counterexample, Judgement};
 
 /// The part of the work that may go to judging cases which will probably show nothing.
 const DOUBT_SHARE: f64 = 0.04;

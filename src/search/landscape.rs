@@ -6,7 +6,8 @@ use super::root::edge;
 use super::suspicion::apparent_cause;
 use super::{Problem, Tally, Tuning};
 use crate::error::Result;
-use crate::eval::{Adjoint, Cause, Fault, Float, Machine, Real, Slot};
+use crate::float::{Adjoint, Float, Real};
+use crate::trusted::tape::{Cause, Fault, Machine, Slot};
 
 /// A score counts only for what it exceeds this many estimated rounding errors by.
 const CAUTION: f64 = 3.0;

@@ -5,16 +5,16 @@
 
 use rand::RngExt;
 
-use super::direct::family;
+use super::direct::structure;
 use super::inquiry::Inquiry;
 use super::screen::{Look, Screen};
 use super::{Problem, WORK};
-use crate::certify::Case;
-use crate::claim::{Domain, Family};
 use crate::decimal::{self, Rational};
 use crate::error::Result;
-use crate::eval::{Assignment, Lowering, Shape};
 use crate::kernel::Stream;
+use crate::trusted::Case;
+use crate::trusted::tape::{Assignment, Lowering, Shape};
+use crate::trusted::terms::{Domain, Structure};
 
 /// The assignments at which the lattice is tried, and the points at each.
 const ASSIGNMENTS: usize = 12;
@@ -111,7 +111,7 @@ struct Lattice {
 struct Variable {
     index: usize,
     shape: Shape,
-    family: Option<Family>,
+    structure: Option<Structure>,
     /// The values that a scalar may take, the simplest first.
     menu: Vec<Rational>,
 }
@@ -121,7 +121,7 @@ impl Lattice {
         let claim = problem.claim;
         let variable = |&(index, _, shape): &(usize, _, Shape)| {
             let menu = menu(&mut Lowering::at(claim, assignment), index);
-            Variable { index, shape, family: family(claim, index), menu }
+            Variable { index, shape, structure: structure(claim, index), menu }
         };
         let variables: Vec<Variable> = screen.inputs.iter().map(variable).collect();
         let length = variables.iter().map(|variable| variable.shape.len()).sum::<usize>();
@@ -172,10 +172,10 @@ impl Lattice {
     }
 
     fn values<T>(&self, mut point: &[i8], whole: fn(i64) -> T, listed: fn(&Rational) -> T) -> Vec<Vec<T>> {
-        let values = |Variable { shape, family, menu, .. }: &Variable| {
+        let values = |Variable { shape, structure, menu, .. }: &Variable| {
             let own = point.split_off(..shape.len()).unwrap_or_default();
-            match family {
-                Some(family) => array(*family, *shape, own).map(whole).collect(),
+            match structure {
+                Some(structure) => array(*structure, *shape, own).map(whole).collect(),
                 // 0, 1, -1, 2, -2, ... go down the menu.
                 None => vec![listed(
                     &menu[(2 * own[0].unsigned_abs() as usize - usize::from(own[0] > 0)) % menu.len()],
@@ -187,18 +187,18 @@ impl Lattice {
 }
 
 /// An array of `family` from any integers. That a `unit` or an `orth` has full rank is only likely.
-fn array(family: Family, shape: Shape, integers: &[i8]) -> impl Iterator<Item = i64> {
+fn array(structure: Structure, shape: Shape, integers: &[i8]) -> impl Iterator<Item = i64> {
     let n = shape.rows;
     let at = move |i: usize, j: usize| i64::from(integers[i + j * n]);
     let all_zero = integers.iter().all(|&integer| integer == 0);
     (0..shape.len()).map(move |index| {
         let (i, j) = (index % n, index / n);
         let gram = || (0..=i.min(j)).map(|k| at(i, k) * at(j, k)).sum::<i64>();
-        match family {
-            Family::Sym => at(i.max(j), i.min(j)),
-            Family::Psd => gram(),
-            Family::Pd => gram() + i64::from(i == j),
-            Family::Unit | Family::Orth if all_zero => i64::from(i == j),
+        match structure {
+            Structure::Sym => at(i.max(j), i.min(j)),
+            Structure::Psd => gram(),
+            Structure::Pd => gram() + i64::from(i == j),
+            Structure::Unit | Structure::Orth if all_zero => i64::from(i == j),
             _ => at(i, j),
         }
     })

@@ -1,6 +1,6 @@
 //! For-all statements: the search for counterexamples and for best constants.
 //!
-//! Nothing here is trusted. It proposes cases, and [`certify`](crate::certify) judges them.
+//! Nothing here is trusted. It proposes cases, and [`trusted`](crate::trusted) judges them.
 //!
 //! | step | modules |
 //! | --- | --- |
@@ -38,9 +38,9 @@ pub(crate) use refute::{admissible, test};
 pub(crate) use sharpen::sharpen;
 pub(crate) use shorten::shorten;
 
-use crate::claim::{Claim, Relation};
-use crate::eval::Tape;
 use crate::options::{Budget, Options};
+use crate::trusted::tape::Tape;
+use crate::trusted::terms::{Claim, Relation};
 
 /// The yardstick for all allowances of work. A unit is about half a nanosecond of one core.
 const WORK: f64 = 1.5e9;

@@ -3,9 +3,9 @@
 use super::Tally;
 use super::descent::Find;
 use super::screen::Look;
-use crate::claim::{Claim, Domain};
-use crate::eval::Assignment;
 use crate::findings::{CloseCall, Search};
+use crate::trusted::tape::Assignment;
+use crate::trusted::terms::{Claim, Domain};
 
 /// Margins are counted by their order of magnitude, down to this many places.
 const PLACES: usize = 16;
@@ -70,7 +70,7 @@ impl<'a> Record<'a> {
     }
 
     pub fn finish(self) -> Search {
-        let range = |(variable, range): (&crate::claim::Variable, Option<(i64, i64)>)| match (
+        let range = |(variable, range): (&crate::trusted::terms::Variable, Option<(i64, i64)>)| match (
             &variable.domain,
             range?,
         ) {

@@ -7,12 +7,12 @@ use super::screen::{Look, Screen};
 use super::shorten::rounded;
 use super::simplify::Aim;
 use super::{Problem, WORK};
-use crate::certify::{Admissible, Case, Counterexample, Judgement, Violation, judge};
-use crate::claim::{Claim, Relation, Verdict};
 use crate::error::Result;
-use crate::eval::Cause;
 use crate::findings::{Findings, Refutation};
 use crate::options::Options;
+use crate::trusted::tape::Cause;
+use crate::trusted::terms::{Claim, Relation, Verdict};
+use crate::trusted::{Admissible, Case, Counterexample, Judgement, Violation, judge};
 
 /// After this many violations, only smaller cases are worth the work.
 const VIOLATIONS: usize = 8;

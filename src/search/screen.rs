@@ -4,10 +4,11 @@ use super::Problem;
 use super::chart::Position;
 use super::gauge::{Gauge, Yardstick};
 use super::suspicion::apparent_cause;
-use crate::certify::{Case, Judgement, judge_up_to};
 use crate::decimal;
 use crate::error::Result;
-use crate::eval::{Assignment, Cause, Fault, Float, Lowering, Machine, Shape, Slot, Tape};
+use crate::float::Float;
+use crate::trusted::tape::{Assignment, Cause, Fault, Lowering, Machine, Shape, Slot, Tape};
+use crate::trusted::{Case, Judgement, judge_up_to};
 
 /// Sides this close, relative to their terms, may be equal or in either order.
 const ROUNDING: f64 = 1e-11;

@@ -9,14 +9,14 @@ use super::record::Record;
 use super::simplify::Aim;
 use super::starts::random_start;
 use super::{Problem, Tuning, WORK};
-use crate::certify::{Counterexample, Judgement};
-use crate::claim::{Claim, Verdict};
 use crate::decimal::{self, Rational};
 use crate::error::Result;
-use crate::eval::constant_value;
 use crate::findings::{Best, Findings, Refutation, Sharp, SharpAtSize};
 use crate::kernel::Stream;
 use crate::options::Options;
+use crate::probe::constant_value;
+use crate::trusted::terms::{Claim, Verdict};
+use crate::trusted::{Counterexample, Judgement};
 
 /// The part of the budget that goes to exploring.
 const EXPLORING: f64 = 0.65;

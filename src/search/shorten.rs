@@ -3,15 +3,15 @@
 use dashu_base::Abs;
 
 use super::chart::restore_domain;
-use super::direct::family;
+use super::direct::structure;
 use super::screen::{Look, Screen};
 use super::simplify::Aim;
 use super::{Problem, WORK};
-use crate::certify::{Case, Counterexample, Judgement};
-use crate::claim::{Claim, Domain, Family, Relation};
 use crate::decimal::{self, Rational};
 use crate::error::Result;
 use crate::options::Options;
+use crate::trusted::terms::{Claim, Domain, Relation, Structure};
+use crate::trusted::{Case, Counterexample, Judgement};
 
 const DIGITS: [u32; 14] = [1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 17, 21, 26];
 
@@ -33,7 +33,7 @@ pub(super) fn complexity(claim: &Claim, case: &Case) -> f64 {
     };
     // A direction that is not an axis has to be normalised in the reader's head.
     let is_oblique = |variable: &usize| {
-        family(claim, *variable) == Some(Family::Unit)
+        structure(claim, *variable) == Some(Structure::Unit)
             && case.entries[*variable].iter().filter(|entry| !entry.is_zero()).count() > 1
     };
     case.entries.iter().flatten().map(of_entry).sum::<f64>()
@@ -53,8 +53,8 @@ pub(super) fn rounded(claim: &Claim, case: &Case, digits: u32, aligned: bool) ->
                 decimal::round_to_digits(entry, digits)
             };
         }
-        if let Some(family) = family(claim, variable) {
-            restore_domain(entries, family, digits);
+        if let Some(structure) = structure(claim, variable) {
+            restore_domain(entries, structure, digits);
         }
     }
     case
@@ -148,7 +148,7 @@ impl Shortener<'_> {
         for (variable, index) in places {
             let entries = &self.best.case().entries[variable];
             let (entry, n) = (entries[index].clone(), entries.len().isqrt());
-            let mirror = if family(claim, variable).is_some_and(Family::is_symmetric) {
+            let mirror = if structure(claim, variable).is_some_and(Structure::is_symmetric) {
                 index / n + index % n * n
             } else {
                 index

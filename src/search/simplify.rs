@@ -11,10 +11,10 @@ use super::gauge::Yardstick;
 use super::landscape::Landscape;
 use super::shorten::complexity;
 use super::{Problem, WORK};
-use crate::certify::{Case, Counterexample, Judgement};
 use crate::error::Result;
-use crate::eval::{Real, Wide};
+use crate::float::{Real, Wide};
 use crate::kernel::Stream;
+use crate::trusted::{Case, Counterexample, Judgement};
 
 /// A relative violation of this size is plain to see.
 const PLAIN: f64 = 0.005;

@@ -13,10 +13,10 @@ use rand_distr::StandardNormal;
 use super::Problem;
 use super::chart::{Position, Sketch};
 use super::gauge::Yardstick;
-use crate::claim::{Domain, End, Family};
 use crate::error::Result;
-use crate::eval::{Assignment, Elementary, Op, Pattern, Shape, Slot, Test};
 use crate::kernel::Stream;
+use crate::trusted::tape::{Assignment, Elementary, Op, Pattern, Shape, Slot, Test};
+use crate::trusted::terms::{Domain, End, Structure};
 
 /// The most coordinates that one array gets. A larger one repeats them.
 const COORDINATES: usize = 160;
@@ -66,7 +66,7 @@ pub(super) fn random_start(problem: &Problem, assignment: &Assignment, rng: &mut
     for (variable, shape) in shapes {
         let written = match claim.variables[variable].domain {
             Domain::Interval { low, high } => drawer.scalar(low, high)?,
-            Domain::Array { family, .. } => drawer.array(family, shape),
+            Domain::Array { structure, .. } => drawer.array(structure, shape),
             _ => continue,
         };
         drawer.sketch.define(variable, written)?;
@@ -108,7 +108,7 @@ struct Drawer<'a, 'r> {
     /// A rank that is shared in the same way.
     rank: usize,
     /// Each array so far, before any Gram product.
-    earlier: Vec<(Family, Slot)>,
+    earlier: Vec<(Structure, Slot)>,
 }
 
 impl<'a, 'r> Drawer<'a, 'r> {
@@ -182,10 +182,10 @@ impl<'a, 'r> Drawer<'a, 'r> {
         })
     }
 
-    fn array(&mut self, family: Family, shape: Shape) -> Slot {
-        let gram = matches!(family, Family::Psd | Family::Pd);
+    fn array(&mut self, structure: Structure, shape: Shape) -> Slot {
+        let gram = matches!(structure, Structure::Psd | Structure::Pd);
         let similar: Vec<Slot> =
-            self.earlier.iter().filter(|(other, _)| *other == family).map(|&(_, slot)| slot).collect();
+            self.earlier.iter().filter(|(other, _)| *other == structure).map(|&(_, slot)| slot).collect();
         let fits = |slot: &Slot| {
             let found = self.sketch.lowering.tape.shape(*slot);
             found == shape || (gram && found.rows == shape.rows)
@@ -195,25 +195,26 @@ impl<'a, 'r> Drawer<'a, 'r> {
             // Near an earlier variable, for claims about a limit of the two.
             Some(neighbour) => {
                 let shape = self.sketch.tape().shape(neighbour);
-                let (change, size) = (self.entries(shape, family == Family::Sym), self.positive(-4.0, 2.0));
+                let (change, size) =
+                    (self.entries(shape, structure == Structure::Sym), self.positive(-4.0, 2.0));
                 let change = self.sketch.tape().multiply(size, change);
                 self.sketch.tape().add(neighbour, change)
             }
-            None if matches!(family, Family::Unit | Family::Orth) => self.entries(shape, false),
+            None if matches!(structure, Structure::Unit | Structure::Orth) => self.entries(shape, false),
             None => {
                 let (core, scale) = (
-                    self.unscaled(family, shape),
+                    self.unscaled(structure, shape),
                     self.positive(0.0, self.spread / if gram { 2.0 } else { 1.0 }),
                 );
                 self.sketch.tape().multiply(scale, core)
             }
         };
-        self.earlier.push((family, core));
+        self.earlier.push((structure, core));
         if gram { self.sketch.tape().outer(core, core) } else { core }
     }
 
     /// An array of size about 1; for a definite family, its factor.
-    fn unscaled(&mut self, family: Family, shape: Shape) -> Slot {
+    fn unscaled(&mut self, structure: Structure, shape: Shape) -> Slot {
         let Shape { rows, columns } = shape;
         let structured = !matches!(self.symmetry, Symmetry::None);
         let full = rows.min(columns);
@@ -221,21 +222,21 @@ impl<'a, 'r> Drawer<'a, 'r> {
             if self.rng.random_bool(0.8) { self.rank.min(full) } else { self.rng.random_range(1..=full) };
         let spectral =
             rows == columns && rows > 1 && !structured && !self.is_plain() && self.rng.random_bool(0.4);
-        match family {
+        match structure {
             _ if spectral => {
                 let (left, values) = (self.rotation(rows), self.spectrum(rows));
                 let scaled = self.sketch.tape().product(left, values);
-                match family {
-                    Family::Psd | Family::Pd => scaled,
-                    Family::Sym => self.sketch.tape().outer(scaled, left),
+                match structure {
+                    Structure::Psd | Structure::Pd => scaled,
+                    Structure::Sym => self.sketch.tape().outer(scaled, left),
                     _ => {
                         let right = self.rotation(rows);
                         self.sketch.tape().outer(scaled, right)
                     }
                 }
             }
-            Family::Psd | Family::Pd => {
-                let columns = if structured || family == Family::Pd { rows } else { rank };
+            Structure::Psd | Structure::Pd => {
+                let columns = if structured || structure == Structure::Pd { rows } else { rank };
                 let factor = self.entries(Shape::new(rows, columns), false);
                 if self.is_plain() || structured {
                     return factor;
@@ -243,14 +244,17 @@ impl<'a, 'r> Drawer<'a, 'r> {
                 let scales = self.spectrum(columns);
                 self.sketch.tape().product(factor, scales)
             }
-            Family::Sym | Family::Mat if rank < full && !structured && !self.is_plain() => {
+            Structure::Sym | Structure::Mat if rank < full && !structured && !self.is_plain() => {
                 let (left, values) = (self.entries(Shape::new(rows, rank), false), self.spectrum(rank));
-                let right =
-                    if family == Family::Sym { left } else { self.entries(Shape::new(columns, rank), false) };
+                let right = if structure == Structure::Sym {
+                    left
+                } else {
+                    self.entries(Shape::new(columns, rank), false)
+                };
                 let scaled = self.sketch.tape().product(left, values);
                 self.sketch.tape().outer(scaled, right)
             }
-            _ => self.entries(shape, family == Family::Sym),
+            _ => self.entries(shape, structure == Structure::Sym),
         }
     }
 

@@ -4,18 +4,19 @@ use dashu_base::Abs;
 use rand::RngExt;
 
 use super::chart::restore_domain;
-use super::direct::family;
+use super::direct::structure;
 use super::inquiry::Inquiry;
 use super::screen::Screen;
 use super::shorten::{complexity, rounded};
 use super::{Problem, WORK};
-use crate::certify::{Case, Judgement, judge, undefined_term};
-use crate::claim::{Claim, TermId};
 use crate::decimal::{self, Rational};
 use crate::error::Result;
-use crate::eval::{Assignment, Cause, Float, Machine, Real, Slot, Tape, UndefinedPart};
 use crate::findings::Suspicion;
+use crate::float::{Float, Real};
 use crate::kernel::Stream;
+use crate::trusted::tape::{Assignment, Cause, Machine, Slot, Tape, UndefinedPart};
+use crate::trusted::terms::{Claim, TermId};
+use crate::trusted::{Case, Judgement, judge, undefined_term};
 
 /// The simplest ties that are judged again at the highest precision.
 const TIES: usize = 4;
@@ -160,8 +161,8 @@ fn perturbed(claim: &Claim, case: &Case, places: u32, rng: &mut Stream) -> Case 
             let steps = rng.random_range(1..10i64.pow(DIGITS as u32));
             *entry += &unit * Rational::from(if rng.random() { steps } else { -steps });
         }
-        if let Some(family) = family(claim, variable) {
-            restore_domain(entries, family, places);
+        if let Some(structure) = structure(claim, variable) {
+            restore_domain(entries, structure, places);
         }
     }
     case

@@ -3,12 +3,12 @@
 use nalgebra::{DMatrix, DVector};
 
 use super::direct::Values;
-use crate::claim::Family;
+use crate::trusted::terms::Structure;
 
 impl Values {
     /// Scales what stands only for a direction to a largest entry of 1.
     pub fn normalise_directions(&mut self) {
-        for (_, _, array) in self.arrays.iter_mut().filter(|(_, family, _)| is_direction(*family)) {
+        for (_, _, array) in self.arrays.iter_mut().filter(|(_, structure, _)| is_direction(*structure)) {
             for mut column in array.column_iter_mut() {
                 column /= column.amax().max(f64::MIN_POSITIVE);
             }
@@ -47,9 +47,9 @@ impl Values {
             basis.columns_mut(fixed, n - fixed).copy_from(&(rest * eigen.eigenvectors));
         }
         let mut values = self.clone();
-        for (_, family, array) in values.arrays.iter_mut().filter(|(_, _, array)| array.nrows() == n) {
+        for (_, structure, array) in values.arrays.iter_mut().filter(|(_, _, array)| array.nrows() == n) {
             *array = basis.transpose() * &*array;
-            if array.ncols() == n && *family != Some(Family::Orth) {
+            if array.ncols() == n && *structure != Some(Structure::Orth) {
                 *array *= &basis;
             }
         }
@@ -58,6 +58,6 @@ impl Values {
     }
 }
 
-fn is_direction(family: Option<Family>) -> bool {
-    matches!(family, Some(Family::Unit | Family::Orth))
+fn is_direction(structure: Option<Structure>) -> bool {
+    matches!(structure, Some(Structure::Unit | Structure::Orth))
 }

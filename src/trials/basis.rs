@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use super::pencil::Shortcuts;
 use super::plan::{Plan, Query, Route, half_tangent};
 use super::reading::{self, Reading};
-use crate::claim::{Kind, TermId};
 use crate::error::Result;
-use crate::eval::{Elementary, Lowering, Op, Shape, Slot, Tape, Test, Zip};
 use crate::sampler::{Array, Matrix, Quantity, Sum};
+use crate::trusted::tape::{Elementary, Lowering, Op, Shape, Slot, Tape, Test, Zip};
+use crate::trusted::terms::{Kind, TermId};
 
 /// A pilot pushes at most this many quantities, from the two ends of their list, and this many other scalars.
 const MAX_PROBES: (usize, usize) = (4, 2);

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use dashu_base::Abs;
 
 use crate::decimal::Rational;
-use crate::eval::{Elementary, Op, Slot, Tape, Test, Zip};
+use crate::trusted::tape::{Elementary, Op, Slot, Tape, Test, Zip};
 
 /// The same comparison with like terms collected: `1 - exp(-n) < 1` becomes `0 < exp(-n)`.
 ///

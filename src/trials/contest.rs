@@ -13,13 +13,13 @@ use super::scrutiny::{Doubt, scrutinise};
 use super::sequential::Rules;
 use super::trial::Trial;
 use super::weighted::Importance;
-use crate::certify::Case;
-use crate::certify::confidence::{binomial_lower, binomial_upper};
-use crate::claim::Verdict;
 use crate::error::Result;
-use crate::eval::Op;
 use crate::findings::TestedCell;
 use crate::model::Noise;
+use crate::trusted::Case;
+use crate::trusted::confidence::{binomial_lower, binomial_upper};
+use crate::trusted::tape::Op;
+use crate::trusted::terms::Verdict;
 
 /// Each look has this many times the trials of the last.
 const GROWTH: f64 = 1.5;

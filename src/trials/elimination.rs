@@ -7,7 +7,7 @@
 
 use super::extended::{Extended, Scaled};
 use super::rounded::{Rounded, UNDERFLOW};
-use crate::eval::Arithmetic;
+use crate::trusted::tape::Arithmetic;
 
 /// Past this bound on `|M|` or on the residual, the matrix may be singular.
 const NEARLY_SINGULAR: f64 = 0.4;

@@ -1,8 +1,8 @@
 //! What a simulation measures, and the claim that stands for it.
 
-use crate::claim::{self, Claim, Comparator, Comparison, Kind, Relation, Statement};
 use crate::error::{Error, Result};
 use crate::model::{Direction, Noise, Signal};
+use crate::trusted::terms::{self, Claim, Comparator, Comparison, Kind, Relation, Statement};
 
 /// The most trials in a cell. The confidence bounds are tested up to here.
 const MAX_TRIALS: u64 = 1_000_000_000_000;
@@ -84,7 +84,7 @@ impl Experiment {
                 let relation = relation(&mut claim, text)?;
                 claim.steps.push(Statement { relation, probability: None, text: text.clone(), line: 0 });
                 let in_text = |error: Error| Error::new(format!("in `{text}`: {}", error.message()));
-                crate::eval::probe(&claim).map_err(in_text)?;
+                crate::probe::probe(&claim).map_err(in_text)?;
             }
         }
         Ok(claim)
@@ -115,9 +115,9 @@ pub(super) fn is_relation(text: &str) -> bool {
 
 fn relation(claim: &mut Claim, text: &str) -> Result<Relation> {
     if is_relation(text) {
-        return claim::parse_relation(&mut claim.graph, &claim.names, "--of", text);
+        return terms::parse_relation(&mut claim.graph, &claim.names, "--of", text);
     }
-    let term = claim::parse_expression(&mut claim.graph, &claim.names, "--of", text)?;
+    let term = terms::parse_expression(&mut claim.graph, &claim.names, "--of", text)?;
     let kind = claim.graph.kind(term);
     if kind != Kind::Scalar {
         let error = Error::new(format!("`{text}` is {}, and only a scalar has a mean here", kind.noun()));

@@ -15,12 +15,12 @@ use super::point::Point;
 use super::question::Question;
 use super::rounded::Tracking;
 use super::space::{Coordinates, Space, Spot};
-use crate::certify::Case;
-use crate::claim::Domain;
 use crate::decimal::format_f64;
 use crate::error::Result;
-use crate::eval::Machine;
 use crate::findings::Exploration;
+use crate::trusted::Case;
+use crate::trusted::tape::Machine;
+use crate::trusted::terms::Domain;
 
 /// The cells of a survey. A third as many do when an earlier search has left leads.
 pub(super) const SURVEY: usize = 96;
@@ -330,7 +330,7 @@ pub(super) fn summary<'c>(
 ) -> Result<Exploration> {
     let claim = question.claim;
     let cells = cases.map(|case| Point::of(claim, case)?.at()).collect::<Result<Vec<_>>>()?;
-    let range = |variable: &crate::claim::Variable| {
+    let range = |variable: &crate::trusted::terms::Variable| {
         let values = || cells.iter().filter_map(|at| at.number(&variable.name));
         let [low, high] =
             [values().reduce(f64::min)?, values().reduce(f64::max)?].map(|end| format_f64(end, 16));

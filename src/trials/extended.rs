@@ -10,7 +10,7 @@ use dashu_base::BitTest;
 use super::elimination::{determinant, inverse};
 use super::rounded::{self, Rounded, Tracking};
 use crate::decimal::Rational;
-use crate::eval::{Arithmetic, Elementary, Fault, Spectral, invert};
+use crate::trusted::tape::{Arithmetic, Elementary, Fault, Spectral, invert};
 
 /// Exponents stay within plus or minus this, so that an `f64` holds them exactly.
 const RANGE: i64 = 1 << 52;

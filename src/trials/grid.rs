@@ -1,9 +1,9 @@
 //! The cells of a claim whose variables are all discrete.
 
-use crate::certify::Case;
-use crate::claim::{Claim, Domain};
 use crate::error::Result;
-use crate::eval::assignments;
+use crate::trusted::Case;
+use crate::trusted::tape::assignments;
+use crate::trusted::terms::{Claim, Domain};
 
 /// The most cells in a grid of sets, before any `given` selects among them.
 pub(super) const MAX_CELLS: usize = 10_000;
@@ -12,14 +12,14 @@ const FEW_CELLS: usize = 128;
 
 /// Whether each parameter ranges over a set.
 pub(super) fn is_grid(claim: &Claim) -> bool {
-    claim.variables.iter().all(|variable| variable.random || matches!(variable.domain, Domain::Set(_)))
+    claim.variables.iter().all(|variable| variable.is_drawn() || matches!(variable.domain, Domain::Set(_)))
 }
 
 /// Every cell, with the first variable slowest; `None` if ranges give too many.
 pub(super) fn cells(claim: &Claim) -> Result<Option<Vec<Case>>> {
     let is_finite =
         |domain: &Domain| matches!(domain, Domain::Set(_) | Domain::Integers { high: Some(_), .. });
-    if !claim.variables.iter().all(|variable| variable.random || is_finite(&variable.domain)) {
+    if !claim.variables.iter().all(|variable| variable.is_drawn() || is_finite(&variable.domain)) {
         return Ok(None);
     }
     let all = assignments(claim, if is_grid(claim) { MAX_CELLS } else { FEW_CELLS })?;

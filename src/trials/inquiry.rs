@@ -9,11 +9,11 @@ use super::sequential::{Results, Rules};
 use super::space::Coordinates;
 use super::stored::{self, Hunt};
 use super::{WORK, grid};
-use crate::certify::{Admissible, Case, Counterexample, Judgement, judge};
-use crate::claim::{Claim, Statement, Verdict};
 use crate::error::{Error, Result};
 use crate::findings::{Exploration, Findings, Refutation, Sampling, Suspicion, TestedCell};
 use crate::options::Options;
+use crate::trusted::terms::{Claim, Statement, Verdict};
+use crate::trusted::{Admissible, Case, Counterexample, Judgement, judge};
 
 /// The part of the budget that a relation with no probability gets, and the part of that for stored draws.
 const SURE: [f64; 2] = [0.25, 0.1];

@@ -6,8 +6,8 @@
 
 use std::collections::HashMap;
 
-use crate::claim::{Fold, Reduction, Claim, Function, Graph, Kind, Operator, Term, TermId};
 use crate::decimal;
+use crate::trusted::terms::{Claim, Fold, Function, Graph, Kind, Operator, Reduction, Term, TermId};
 
 /// What an index runs over.
 #[derive(Clone, Copy, PartialEq)]
@@ -44,7 +44,7 @@ pub(super) fn is_invariant(claim: &Claim, sides: &[[TermId; 2]], is_on_axis: boo
             _ if id == sigma_hat => Some((Matrix(Space::Samples, Space::Samples), false)),
             _ if id == names["theta"] => Some((Vector(Space::Samples), false)),
             _ if id == names["U2"] => Some((Matrix(Space::Samples, Space::Complement), false)),
-            Term::Variable(index) if claim.variables[index].random => None,
+            Term::Variable(index) if claim.variables[index].is_drawn() => None,
             ref term => {
                 let operands: Vec<Signed> = term.operands().iter().map(|operand| changes[operand]).collect();
                 with_sign(graph, term, &operands, is_on_axis)
@@ -97,7 +97,11 @@ fn change(graph: &Graph, term: &Term, operands: &[Change], is_on_axis: bool) -> 
             product(a, b, graph.kind(first) == Kind::Row)
         }
         (Term::Binary(Operator::Power, ..), &[a, Fixed]) => product(a, a, false),
-        (Term::Fold(Fold { reduction: Reduction::Sum, .. }), [ranges @ .., a]) if ranges.iter().all(|&it| it == Fixed) => Some(*a),
+        (Term::Fold(Fold { reduction: Reduction::Sum, .. }), [ranges @ .., a])
+            if ranges.iter().all(|&it| it == Fixed) =>
+        {
+            Some(*a)
+        }
         (Term::Entry(_, indices), [Vector(Space::Samples) | Matrix(Space::Samples, Space::Samples), ..]) => {
             (is_on_axis && indices.iter().all(|&index| whole(graph, index) == Some(1))).then_some(Fixed)
         }

@@ -56,11 +56,11 @@ mod weighted;
 pub(crate) use sharpen::sharpen;
 pub use {experiment::Experiment, simulate::simulate};
 
-use crate::certify::Admissible;
-use crate::claim::{Claim, Statement};
 use crate::error::Result;
 use crate::findings::Findings;
 use crate::options::Options;
+use crate::trusted::Admissible;
+use crate::trusted::terms::{Claim, Statement};
 
 /// The default budget of a statement. A unit of work is about a nanosecond of one core.
 const WORK: f64 = 8e9;

@@ -9,9 +9,9 @@ use std::collections::HashMap;
 use super::invariance::whole;
 use super::plan::Plan;
 use super::rounded::Tracking;
-use crate::claim::{Comparator, Comparison, Function, Kind, Operator, Term, TermId};
-use crate::eval::{Elementary, Lowering, Machine, Op, Shape, Slot, Tape, Test, Zip};
 use crate::sampler::{Matrix, Quantity};
+use crate::trusted::tape::{Elementary, Lowering, Machine, Op, Shape, Slot, Tape, Test, Zip};
+use crate::trusted::terms::{Comparator, Comparison, Function, Kind, Operator, Term, TermId};
 
 /// A whole spectrum is found one eigenvalue at a time up to this order, and past it by the tape.
 const MAX_SPECTRUM: usize = 256;

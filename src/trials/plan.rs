@@ -6,11 +6,11 @@ use super::accuracy::{Accuracy, Scales};
 use super::invariance::is_invariant;
 use super::point::Point;
 use super::reading::{self, Reading};
-use crate::claim::{Claim, Comparison, TermId};
 use crate::error::{Error, Result};
-use crate::eval::{Elementary, Lowering, Op, Shape, Slot, Tape, Test};
 use crate::model::{Direction, Noise, Signal};
 use crate::sampler::{Array, Bidiagonal, Cell, Dense, MAX_DIMENSION, Matrix, Needs, Quantity, Sum, TooLarge};
+use crate::trusted::tape::{Elementary, Lowering, Op, Shape, Slot, Tape, Test};
+use crate::trusted::terms::{Claim, Comparison, TermId};
 
 /// The bytes that one thread's trials may hold.
 pub(super) const MAX_BYTES: f64 = 1.5 * (1 << 30) as f64;
@@ -159,7 +159,7 @@ impl Plan {
 
     fn bind_draws(&mut self, lowering: &mut Lowering) -> Result<()> {
         let variables = lowering.claim.variables.iter().enumerate();
-        for (index, _) in variables.filter(|(_, variable)| variable.random) {
+        for (index, _) in variables.filter(|(_, variable)| variable.is_drawn()) {
             let shape = lowering.shape(index)?;
             let input = lowering.tape.input(shape);
             lowering.read(index, input)?;

@@ -9,13 +9,14 @@ use super::radicals::separation;
 use super::rounded::{Rounded, Tracking};
 use super::scrutiny::Doubt;
 use super::settle::{Decision, in_extended_range, in_intervals, interval_cost, is_final, outputs};
-use crate::certify::{Case, Enclosure, Rigorous};
-use crate::claim::{Claim, Comparator, Comparison, Domain, Kind, Term, TermId};
 use crate::decimal::{self, Rational};
 use crate::error::{Error, Result};
-use crate::eval::{Arithmetic, Assignment, Fault, Lowering, Machine, Op, Slot, Test};
 use crate::findings::At;
 use crate::sampler::Cell;
+use crate::trusted::Case;
+use crate::trusted::interval::{Enclosure, Rigorous};
+use crate::trusted::tape::{Arithmetic, Assignment, Fault, Lowering, Machine, Op, Slot, Test};
+use crate::trusted::terms::{Claim, Comparator, Comparison, Domain, Kind, Term, TermId};
 
 /// The spikes that the samplers have the range for.
 const SPIKES: std::ops::RangeInclusive<f64> = 1e-300..=1e300;
@@ -180,7 +181,7 @@ impl<'a> Point<'a> {
     fn law<L: std::str::FromStr<Err: ToString>>(&self, variable: &str) -> Result<L> {
         self.lowering
             .law(self.lowering.claim.names[variable])
-            .map_or("", crate::claim::Law::name)
+            .map_or("", crate::trusted::terms::Law::name)
             .parse()
             .map_err(|error: L::Err| Error::new(error.to_string()))
     }
@@ -189,7 +190,9 @@ impl<'a> Point<'a> {
     pub fn at(&mut self) -> Result<At> {
         let claim = self.lowering.claim;
         let mut at = At::default();
-        for (index, variable) in claim.variables.iter().enumerate().filter(|(_, variable)| !variable.random) {
+        for (index, variable) in
+            claim.variables.iter().enumerate().filter(|(_, variable)| !variable.is_drawn())
+        {
             let member = match (&variable.domain, self.lowering.assignment[index]) {
                 (Domain::Set(members), Some(choice)) => Some(&members[choice as usize]),
                 _ => None,

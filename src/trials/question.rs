@@ -9,10 +9,10 @@ use super::point::Point;
 use super::reading::is_random;
 use super::scrutiny::Doubt;
 use super::settle::Decision;
-use crate::claim::{Claim, Comparison, Statement};
 use crate::error::Result;
-use crate::eval::{Fault, Test};
 use crate::findings::LeftOut;
+use crate::trusted::tape::{Fault, Test};
+use crate::trusted::terms::{Claim, Comparison, Statement};
 
 /// The chance of failure that a statement allows in one cell.
 #[derive(Clone, Copy, Debug, Default)]

@@ -10,7 +10,7 @@ use dashu_base::BitTest;
 
 use super::settle::needed;
 use crate::decimal::{self, Rational};
-use crate::eval::{Elementary, Op, Slot, Tape, Zip};
+use crate::trusted::tape::{Elementary, Op, Slot, Tape, Zip};
 
 /// Upper bounds on `log2 u` and `log2 l`.
 type Heights = [f64; 2];

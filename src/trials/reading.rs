@@ -1,9 +1,9 @@
 //! The terms of `use sample` that a sampler can supply, so that the tape need not compute them from the draws.
 
-use crate::claim::{Claim, Function, Operator, Term, TermId};
 use crate::error::Result;
-use crate::eval::{Lowering, Shape};
 use crate::sampler::{self, Array, Cell, Matrix, Quantity, Sum};
+use crate::trusted::tape::{Lowering, Shape};
+use crate::trusted::terms::{Claim, Function, Operator, Term, TermId};
 
 const MATRICES: [(&str, Matrix); 3] =
     [("Sigma_hat", Matrix::SigmaHat), ("P", Matrix::P), ("P22", Matrix::P22)];
@@ -50,7 +50,7 @@ pub(super) fn readings(
 
 /// Whether any of `terms` depends on the draws.
 pub(super) fn is_random(claim: &Claim, terms: impl IntoIterator<Item = TermId>) -> bool {
-    claim.graph.variables(terms).into_iter().any(|index| claim.variables[index].random)
+    claim.graph.variables(terms).into_iter().any(|index| claim.variables[index].is_drawn())
 }
 
 fn reading(claim: &Claim, id: TermId) -> Option<Reading> {

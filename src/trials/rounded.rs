@@ -8,7 +8,8 @@ use std::cmp::Ordering;
 
 use super::elimination::{determinant, inverse};
 use crate::decimal::{self, Rational};
-use crate::eval::{Arithmetic, Elementary, Fault, Float, Spectral, invert};
+use crate::float::Float;
+use crate::trusted::tape::{Arithmetic, Elementary, Fault, Spectral, invert};
 
 const EPSILON: f64 = f64::EPSILON;
 /// Added to the error of whatever may underflow. It is far more than is lost, so that products of errors are

@@ -12,11 +12,12 @@ use super::question::Question;
 use super::rounded::Rounded;
 use super::settle::{Decision, Replay, enclosure, in_intervals, interval_cost, needed};
 use super::trial::Trial;
-use crate::certify::{Case, Rigorous};
 use crate::decimal::Rational;
 use crate::error::Result;
-use crate::eval::{Elementary, Fault, Machine, Op, Slot, Spectral, Tape, Zip};
 use crate::sampler::Cell;
+use crate::trusted::Case;
+use crate::trusted::interval::Rigorous;
+use crate::trusted::tape::{Elementary, Fault, Machine, Op, Slot, Spectral, Tape, Zip};
 
 const INTERVALS: Rigorous = Rigorous { bits: 512 };
 /// Beside a number beyond 2 to the plus or minus this, even those intervals may lose a difference.

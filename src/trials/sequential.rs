@@ -4,10 +4,10 @@ use super::bench::{Key, Meter, for_each_cell};
 use super::contest::{Contest, Outlook, Step};
 use super::question::Question;
 use super::scrutiny::Doubt;
-use crate::certify::Case;
-use crate::claim::Verdict;
 use crate::error::Result;
 use crate::findings::TestedCell;
+use crate::trusted::Case;
+use crate::trusted::terms::Verdict;
 
 /// The part of the budget that goes to cells which can be refuted only by luck, and cannot be confirmed.
 const SPECULATION: f64 = 1.0 / 8.0;

@@ -6,10 +6,10 @@ use super::cancel::cancelled;
 use super::extended::{Extended, Scaled};
 use super::plan::Plan;
 use super::rounded::{Rounded, Tracking};
-use crate::certify::{Enclosure, Rigorous};
 use crate::decimal::Rational;
 use crate::error::Result;
-use crate::eval::{Arithmetic, Fault, Machine, Op, Slot, Tape, Test};
+use crate::trusted::interval::{Enclosure, Rigorous};
+use crate::trusted::tape::{Arithmetic, Fault, Machine, Op, Slot, Tape, Test};
 
 /// The precision of a trial's intervals.
 const INTERVALS: Rigorous = Rigorous { bits: 128 };

@@ -7,12 +7,12 @@ use super::bench::Key;
 use super::inquiry::Inquiry;
 use super::space::Coordinates;
 use super::{WORK, grid};
-use crate::claim::{Claim, Verdict};
 use crate::decimal::{self, Rational};
 use crate::error::Result;
-use crate::eval::constant_value;
 use crate::findings::{Best, Findings, Sharp};
 use crate::options::{Budget, Options};
+use crate::probe::constant_value;
+use crate::trusted::terms::{Claim, Verdict};
 
 /// The most values that are tested.
 const TESTS: usize = 64;

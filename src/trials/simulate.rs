@@ -12,14 +12,14 @@ use super::plan::{Plan, Query};
 use super::point::Point;
 use super::trial::Trial;
 use super::weighted::Importance;
-use crate::certify::Case;
-use crate::certify::confidence::{binomial_lower, binomial_upper};
-use crate::claim::{Claim, Relation, Statement};
 use crate::error::Result;
 use crate::findings::{Estimate, SimulatedCell, Simulation, Statistic, Unreliable, Weighted};
 use crate::model::limits;
 use crate::options::Options;
 use crate::sampler::{Matrix, Quantity};
+use crate::trusted::Case;
+use crate::trusted::confidence::{binomial_lower, binomial_upper};
+use crate::trusted::terms::{Claim, Relation, Statement};
 
 /// A relation is rare, and gets importance sampling, if it has fewer plain hits than this many, and than this
 /// part of the trials.

@@ -7,10 +7,10 @@ use super::bench::{Key, Meter};
 use super::plan::Plan;
 use super::point::Point;
 use super::question::Question;
-use crate::certify::Case;
-use crate::claim::{Domain, End, Family};
 use crate::decimal::{self, Rational};
 use crate::error::Result;
+use crate::trusted::Case;
+use crate::trusted::terms::{Domain, End, Structure};
 
 /// Where the search of an endless range stops, for `d` and for `n`.
 const LAST: [(&str, i64); 2] = [("d", 100_000), ("n", 1_000_000_000_000)];
@@ -58,7 +58,8 @@ impl Inspection {
 impl<'a> Space<'a> {
     pub fn new(question: &'a Question, meter: &'a Meter, most_cost: f64) -> Self {
         let claim = question.claim;
-        let variables = claim.order.iter().copied().filter(|&index| !claim.variables[index].random).collect();
+        let variables =
+            claim.order.iter().copied().filter(|&index| !claim.variables[index].is_drawn()).collect();
         Self { question, meter, variables, most_cost }
     }
 
@@ -160,9 +161,9 @@ fn place(point: &mut Point, variable: usize, u: f64) -> Result<bool> {
     }
     let entries = match declared.domain {
         Domain::Interval { low, high } => real(point, [low, high], u)?.map(|value| vec![value]),
-        Domain::Array { family, .. } => {
+        Domain::Array { structure, .. } => {
             let shape = point.lowering.shape(variable)?;
-            (shape.len() <= ENTRIES).then(|| array(family, shape.rows, shape.columns, u))
+            (shape.len() <= ENTRIES).then(|| array(structure, shape.rows, shape.columns, u))
         }
         _ => None,
     };
@@ -223,21 +224,21 @@ fn real(point: &mut Point, ends: [Option<End>; 2], u: f64) -> Result<Option<Rati
 }
 
 /// One of six arrays of a family: the first axes, the last axes, nearly equal entries, and three random ones.
-fn array(family: Family, rows: usize, columns: usize, u: f64) -> Vec<Rational> {
+fn array(structure: Structure, rows: usize, columns: usize, u: f64) -> Vec<Rational> {
     let pattern = ((6.0 * u) as u64).min(5);
     let entry = |i: usize, j: usize| -> i64 {
-        let (i, j) = if family.is_symmetric() { (i.max(j), i.min(j)) } else { (i, j) };
+        let (i, j) = if structure.is_symmetric() { (i.max(j), i.min(j)) } else { (i, j) };
         let on_diagonal = i64::from(i == j);
         let value = match pattern {
             0 => on_diagonal,
-            1 if family.is_symmetric() => i64::from(j == rows - 1),
+            1 if structure.is_symmetric() => i64::from(j == rows - 1),
             1 => i64::from(i + j == rows - 1),
-            2 => 1 + on_diagonal * i64::from(family == Family::Orth),
+            2 => 1 + on_diagonal * i64::from(structure == Structure::Orth),
             _ => Key(pattern).stream((i * columns + j) as u64).random_range(-9..=9) | on_diagonal,
         };
         // A dominant diagonal makes a matrix definite.
-        let dominance = if pattern > 2 { 9 * rows as i64 + 1 } else { i64::from(family == Family::Pd) };
-        value + on_diagonal * dominance * i64::from(matches!(family, Family::Psd | Family::Pd))
+        let dominance = if pattern > 2 { 9 * rows as i64 + 1 } else { i64::from(structure == Structure::Pd) };
+        value + on_diagonal * dominance * i64::from(matches!(structure, Structure::Psd | Structure::Pd))
     };
     (0..columns).flat_map(|j| (0..rows).map(move |i| (i, j))).map(|(i, j)| entry(i, j).into()).collect()
 }

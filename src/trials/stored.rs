@@ -7,12 +7,12 @@ use super::plan::{Plan, Route};
 use super::point::Point;
 use super::question::Question;
 use super::trial::{Origin, Trial};
-use crate::certify::{Admissible, Case, Counterexample, Judgement, judge};
-use crate::claim::Claim;
 use crate::decimal;
 use crate::error::Result;
 use crate::sampler::Cell;
 use crate::search;
+use crate::trusted::terms::Claim;
+use crate::trusted::{Admissible, Case, Counterexample, Judgement, judge};
 
 /// The most entries, `n d`, that a witness holds.
 pub(super) const MAX_ENTRIES: u64 = 100_000;

@@ -7,11 +7,11 @@ use rand::RngExt;
 
 use super::extended::{Extended, Scaled};
 use super::rounded::{Rounded, Tracking};
-use crate::certify::{Enclosure, Rigorous};
-use crate::claim::parse_expression;
 use crate::decimal::Rational;
-use crate::eval::{Arithmetic, Fault, Lowering, Machine, Slot, Tape};
 use crate::kernel::Stream;
+use crate::trusted::interval::{Enclosure, Rigorous};
+use crate::trusted::tape::{Arithmetic, Fault, Lowering, Machine, Slot, Tape};
+use crate::trusted::terms::parse_expression;
 
 const INTERVALS: Rigorous = Rigorous { bits: 160 };
 

@@ -9,9 +9,9 @@ use super::rounded::{Rounded, Tracking};
 use super::settle::{First, Replay, Settler};
 use super::tilt::Mixture;
 use crate::error::{Error, Result};
-use crate::eval::{Arithmetic, Fault, Machine};
 use crate::kernel::Stream;
 use crate::sampler::{Array, Bidiagonal, Dense, LANES, Lanes, Quantity, Vectors};
+use crate::trusted::tape::{Arithmetic, Fault, Machine};
 
 /// A value whose error is more than this part of it gets a second opinion.
 const SHARP: f64 = 1e-3;

@@ -5,9 +5,9 @@ use super::event::{Counts, Event};
 use super::proposal::Proposal;
 use super::tail_index::Largest;
 use super::trial::{Origin, Trial};
-use crate::certify::confidence::betting_lower;
 use crate::error::Result;
 use crate::findings::{Unreliable, Weighted};
+use crate::trusted::confidence::betting_lower;
 
 /// Below this effective sample size, the standard error is itself too uncertain.
 const LEAST_EFFECTIVE: f64 = 100.0;

@@ -4,8 +4,8 @@
 use serde::Deserialize;
 
 use super::field::Field;
-use crate::claim::{Claim, Setting, Statement, Verdict};
 use crate::error::{Error, Result};
+use crate::trusted::terms::{Claim, Setting, Statement, Verdict};
 
 /// What the verdict of a [`TestedCell`](crate::findings::TestedCell) rests on. JSON writes NaN as `null`.
 #[derive(Deserialize)]

@@ -15,8 +15,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::outcome::VERSION;
-use crate::claim::Verdict;
 use crate::error::{Error, Result};
+use crate::trusted::terms::Verdict;
 use field::{Accepted, Field};
 
 /// What came of checking one claim of a report again.

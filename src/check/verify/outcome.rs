@@ -7,9 +7,10 @@ use super::Scope;
 use super::field::Field;
 use super::statement::{Argument, Tally};
 use crate::check::{Constants, follows, passes};
-use crate::claim::{Claim, Verdict, parse_claims};
 use crate::error::{Error, Result, Source};
-use crate::{decimal, eval, limits};
+use crate::probe::probe;
+use crate::trusted::terms::{Claim, Verdict, parse_claims};
+use crate::{decimal, limits};
 
 /// The most claims that one claim of a report may cite, directly or not.
 const CITED: usize = 1000;
@@ -79,7 +80,7 @@ fn parse(
     earlier: &[Arc<Claim>],
 ) -> Result<Arc<Claim>> {
     match &parse_claims(&Source::new(name, text), name, set, earlier)?[..] {
-        [claim] if claim.name == name => eval::probe(claim).map(|()| claim.clone()),
+        [claim] if claim.name == name => probe(claim).map(|()| claim.clone()),
         _ => Err(Error::new("it is not just the claim of that name")),
     }
 }

@@ -5,11 +5,11 @@ use std::fmt;
 
 use super::field::Field;
 use super::{Status, cells, violation};
-use crate::certify::proof::{self, Event, Proof};
-use crate::certify::{Case, judge};
 use crate::check::Derivation;
-use crate::claim::{Claim, Statement, Verdict};
 use crate::error::{Error, Result};
+use crate::trusted::proof::{self, Event, Proof};
+use crate::trusted::terms::{Claim, Statement, Verdict};
+use crate::trusted::{Case, judge};
 
 /// What has been checked of one claim, with those that it cites.
 #[derive(Default)]

@@ -5,11 +5,11 @@
 use dashu_base::Abs;
 
 use super::field::Field;
-use crate::certify::proof::Certificate;
-use crate::certify::{Case, Counterexample, Judgement, Violation, judge_with};
-use crate::claim::{Claim, Relation};
 use crate::decimal::{self, Rational};
 use crate::error::{Error, Result};
+use crate::trusted::proof::Certificate;
+use crate::trusted::terms::{Claim, Relation};
+use crate::trusted::{Case, Counterexample, Judgement, Violation, judge_with};
 
 /// A value is written without its trailing zeros, but stands for at least this many digits of itself,
 const DIGITS: i64 = 6;

@@ -2,8 +2,8 @@
 
 use super::axis::{Axis, Scale};
 use super::plot::{BLUE, CRIMSON, ORANGE, Plot, Shape};
-use crate::claim::Verdict;
 use crate::findings::TestedCell;
+use crate::trusted::terms::Verdict;
 
 /// More cells than this would not be told apart. They come with the weakest first.
 const PLOTTED_CELLS: usize = 40;

@@ -3,9 +3,9 @@
 use super::evidence;
 use super::markup::{badge, escape};
 use crate::check::{Outcome, Step};
-use crate::claim::Verdict;
 use crate::findings::Findings;
 use crate::report::proof;
+use crate::trusted::terms::Verdict;
 
 /// Its line in the table of contents.
 pub(super) fn entry((index, outcome): (usize, &Outcome)) -> String {

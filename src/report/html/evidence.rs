@@ -5,11 +5,11 @@ use serde_json::Value;
 use super::charts;
 use super::claim::verdict_badge;
 use super::markup::{badge, escape, folded, row, terminal_text};
-use crate::claim::Verdict;
 use crate::decimal::format_f64;
 use crate::findings::{Findings, Refutation, TestedCell};
 use crate::report::page::{counted, grouped};
 use crate::report::text::write_findings;
+use crate::trusted::terms::Verdict;
 
 /// The plot of the search is shown if `is_conclusion`. For every step too, it would bury the proof.
 pub(super) fn of(findings: &Findings, is_conclusion: bool) -> String {

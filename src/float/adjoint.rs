@@ -1,0 +1,292 @@
+//! Gradients by reverse-mode differentiation, and from them an estimate of the rounding error.
+
+use super::real::Decomposition;
+use super::{Float, Real};
+use crate::trusted::tape::Step;
+use crate::trusted::tape::invert;
+use crate::trusted::tape::{Arithmetic, Elementary, Machine, Op, Slot, Spectral, Zip};
+
+/// The derivative of one scalar by every value of a [`Machine::differentiable`].
+pub(crate) struct Adjoint<T> {
+    derivatives: Vec<T>,
+    scratch: [Vec<T>; 2],
+    /// The part of the rounding error that is not relative to each entry, in units of epsilon.
+    normwise: f64,
+}
+
+impl<T: Real> Adjoint<T> {
+    pub fn new() -> Self {
+        Self { derivatives: Vec::new(), scratch: Default::default(), normwise: 0.0 }
+    }
+
+    /// Differentiates the sum of `weight * value` over some scalar slots, as of the last run.
+    pub fn run(&mut self, machine: &Machine<Float<T>>, weighted: impl IntoIterator<Item = (Slot, T)>) {
+        self.derivatives.clear();
+        self.derivatives.resize(machine.values.len(), T::of(0.0));
+        self.normwise = 0.0;
+        for (slot, weight) in weighted {
+            self.derivatives[machine.places[slot.0].start] += weight;
+        }
+        for step in machine.steps.iter().rev().filter(|step| !machine.is_faulty(step.slot)) {
+            self.pull_back(machine, step);
+        }
+    }
+
+    /// The derivative by each entry of `slot`.
+    pub fn by(&self, machine: &Machine<Float<T>>, slot: Slot) -> &[T] {
+        &self.derivatives[machine.places[slot.0].clone()]
+    }
+
+    /// To first order, how far rounding may have moved that scalar: epsilon times the sum of
+    /// |value| |derivative| over all values, and the like in norm for each decomposition.
+    pub fn rounding_error(&self, machine: &Machine<Float<T>>) -> f64 {
+        // Four running sums do not wait for each other.
+        let mut sums = [self.normwise, 0.0, 0.0, 0.0];
+        let mut add = |values: &[T], derivatives: &[T]| {
+            for (sum, (a, b)) in sums.iter_mut().zip(values.iter().zip(derivatives)) {
+                // A branch that was not taken may have overflowed.
+                *sum += if b.to_f64() == 0.0 { 0.0 } else { (a.to_f64() * b.to_f64()).abs() };
+            }
+        };
+        let (values, derivatives) = (machine.values.as_chunks::<4>(), self.derivatives.as_chunks::<4>());
+        values.0.iter().zip(derivatives.0).for_each(|(values, derivatives)| add(values, derivatives));
+        add(values.1, derivatives.1);
+        T::EPSILON * sums.iter().sum::<f64>()
+    }
+
+    fn pull_back(&mut self, machine: &Machine<Float<T>>, step: &Step) {
+        let (zero, one) = (T::of(0.0), T::of(1.0));
+        let place = |slot: Slot| machine.places[slot.0].clone();
+        let at = |slot: Slot| &machine.values[place(slot)];
+        let (earlier, seed) = self.derivatives[..place(step.slot).end].split_at_mut(place(step.slot).start);
+        let (seed, out, n) = (&*seed, at(step.slot), step.rows);
+        if seed.iter().all(|&entry| entry == zero) {
+            return;
+        }
+        let [first, second] = &mut self.scratch;
+        match step.op {
+            Op::Input(_) | Op::Number(_) | Op::Pi | Op::Sign(_) | Op::Orientation(_) => {}
+            Op::Zip(zip @ (Zip::Add | Zip::Subtract), a, b) if at(a).len() == at(b).len() => {
+                add_scaled(&mut earlier[place(a)], one, seed);
+                add_scaled(&mut earlier[place(b)], if zip == Zip::Add { one } else { -one }, seed);
+            }
+            Op::Zip(Zip::Multiply, factor, a) | Op::Zip(Zip::Multiply, a, factor)
+                if at(factor).len() == 1 =>
+            {
+                add_scaled(&mut earlier[place(a)], at(factor)[0], seed);
+                earlier[place(factor).start] += dot(seed, at(a));
+            }
+            Op::Zip(zip, a, b) => {
+                let (a, b) = (place(a), place(b));
+                let strides = [&a, &b].map(|operand| usize::from(operand.len() > 1));
+                for (index, (&seed, &out)) in seed.iter().zip(out).enumerate() {
+                    let (i, j) = (a.start + index * strides[0], b.start + index * strides[1]);
+                    let (by_a, by_b) = zip_derivatives(zip, machine.values[i], machine.values[j], out);
+                    earlier[i] += seed * by_a;
+                    earlier[j] += seed * by_b;
+                }
+            }
+            Op::Map(function, a) => {
+                for (index, derivative) in earlier[place(a)].iter_mut().enumerate() {
+                    *derivative += seed[index] * map_derivative(function, at(a)[index], out[index]);
+                }
+            }
+            Op::Product(a, b) => {
+                let inner = at(a).len() / n;
+                T::add_product(seed, transposed(at(b), inner, first), n, &mut earlier[place(a)]);
+                T::add_product(transposed(at(a), n, first), seed, inner, &mut earlier[place(b)]);
+            }
+            Op::Pick(_, a) => {
+                let sources =
+                    step.sources.iter().zip(seed).filter_map(|(source, &seed)| Some(((*source)?, seed)));
+                let derivatives = &mut earlier[place(a)];
+                sources.for_each(|(source, seed)| derivatives[source as usize] += seed);
+            }
+            Op::Join(ref parts) => {
+                parts
+                    .iter()
+                    .flat_map(|&part| place(part))
+                    .zip(seed)
+                    .for_each(|(index, &seed)| earlier[index] += seed);
+            }
+            Op::Sum(a) => earlier[place(a)].iter_mut().for_each(|derivative| *derivative += seed[0]),
+            Op::Max(a) => {
+                earlier[place(a).start + at(a).iter().position(|&a| a == out[0]).unwrap_or(0)] += seed[0]
+            }
+            Op::Length(a) if out[0] > zero => add_scaled(&mut earlier[place(a)], seed[0] / out[0], at(a)),
+            // At 0 any unit vector is a subgradient, and one that reaches every entry shows their rounding.
+            Op::Length(a) => {
+                let share = seed[0] / T::of((at(a).len() as f64).sqrt());
+                earlier[place(a)].iter_mut().for_each(|derivative| *derivative += share);
+            }
+            Op::Branch(condition, a, b) => {
+                add_scaled(&mut earlier[place(if at(condition)[0] < zero { a } else { b })], one, seed)
+            }
+            Op::Either(a, b) => earlier[place(if at(a)[0] == out[0] { a } else { b }).start] += seed[0],
+            Op::Inverse(a) => {
+                // d(A^-1) = -A^-1 dA A^-1
+                let inverse = transposed(out, n, first);
+                product(inverse, seed, n, second);
+                second.iter_mut().for_each(|entry| *entry = -*entry);
+                T::add_product(second, inverse, n, &mut earlier[place(a)]);
+                self.normwise += norm(seed) * norm(out);
+            }
+            Op::Determinant(a) => {
+                // d det A = det A trace(A^-1 dA)
+                let n = at(a).len().isqrt();
+                transposed(at(a), n, first);
+                if invert(&machine.arithmetic, first, [&zero, &one]).is_ok() {
+                    add_scaled(&mut earlier[place(a)], seed[0] * out[0], first);
+                }
+            }
+            Op::Symmetric(a) => {
+                add_scaled(&mut earlier[place(a)], T::of(0.5), seed);
+                add_scaled(&mut earlier[place(a)], T::of(0.5), transposed(seed, n, first));
+            }
+            Op::Spectrum(a) => {
+                let weights = seed.iter().enumerate().filter(|&(_, &weight)| weight != zero);
+                weights.for_each(|(k, &weight)| {
+                    machine.spectrum(step.slot).add_outer(k, weight, &mut earlier[place(a)])
+                });
+                self.normwise += norm(seed) * norm(out);
+            }
+            Op::Eigenvector(of, _) | Op::Projector(of, _) | Op::Function(_, of) => {
+                let spectrum = machine.spectrum(of);
+                let derivative = match step.op {
+                    Op::Eigenvector(_, k) => by_eigenvector(spectrum, k, seed, [first, second]),
+                    _ => by_function(spectrum, &step.op, seed, [first, second]),
+                };
+                add_scaled(&mut earlier[machine.matrix_place(of)], one, derivative);
+                self.normwise += norm(derivative) * norm(&spectrum.values) + norm(seed) * norm(out);
+                // Where the first order vanishes, as at a right angle, a small gap still shows in the second.
+                let gap = match step.op {
+                    Op::Eigenvector(_, k) => spectrum.gap(k).min(spectrum.gap(k + 1)),
+                    Op::Projector(_, count) => spectrum.gap(count),
+                    _ => f64::INFINITY,
+                };
+                self.normwise += norm(seed) * (spectrum.resolution().to_f64() / gap).powi(2) / T::EPSILON;
+            }
+        }
+    }
+}
+
+fn zip_derivatives<T: Real>(zip: Zip, a: T, b: T, out: T) -> (T, T) {
+    let (zero, one) = (T::of(0.0), T::of(1.0));
+    match zip {
+        Zip::Add => (one, one),
+        Zip::Subtract => (one, -one),
+        Zip::Multiply => (b, a),
+        Zip::Divide => (one / b, -out / b),
+        Zip::Max if a >= b => (one, zero),
+        Zip::Max => (zero, one),
+        Zip::Power if a == zero => (if b == one { one } else { zero }, zero),
+        Zip::Power => (b * out / a, out * a.abs().ln()),
+    }
+}
+
+fn map_derivative<T: Real>(function: Elementary, a: T, out: T) -> T {
+    let (zero, one) = (T::of(0.0), T::of(1.0));
+    match function {
+        Elementary::Negate => -one,
+        Elementary::Abs if a < zero => -one,
+        Elementary::Abs => one,
+        Elementary::Sqrt if a == zero => zero,
+        Elementary::Sqrt => T::of(0.5) / out,
+        Elementary::Exp => out,
+        Elementary::Log => one / a,
+        Elementary::Sin => a.cos(),
+        Elementary::Cos => -a.sin(),
+        Elementary::Atan => one / (one + a * a),
+    }
+}
+
+/// The derivative by A, from dq_k = sum over j != k of q_j (q_j' dA q_k) / (lambda_k - lambda_j).
+fn by_eigenvector<'a, T: Real>(
+    spectrum: &Decomposition<T>,
+    k: usize,
+    seed: &[T],
+    scratch: [&'a mut Vec<T>; 2],
+) -> &'a [T] {
+    let [direction, derivative] = scratch;
+    let n = seed.len();
+    direction.clear();
+    direction.resize(n, T::of(0.0));
+    for j in (0..n).filter(|&j| j != k) {
+        let overlap = dot(spectrum.vector(j), seed);
+        add_scaled(direction, overlap / (spectrum.values[k] - spectrum.values[j]), spectrum.vector(j));
+    }
+    product(direction, spectrum.vector(k), n, derivative);
+    derivative
+}
+
+/// The derivative by A of f(A), by the Daleckii-Krein formula: Q (F o Q' seed Q) Q', where F holds the
+/// divided differences of f. A projector is the function that is 1 on its eigenvalues and 0 on the rest.
+fn by_function<'a, T: Real>(
+    spectrum: &Decomposition<T>,
+    op: &Op,
+    seed: &[T],
+    scratch: [&'a mut Vec<T>; 2],
+) -> &'a [T] {
+    let [first, second] = scratch;
+    let (n, q) = (spectrum.values.len(), &spectrum.vectors);
+    let mut q_transposed = Vec::new();
+    transposed(q, n, &mut q_transposed);
+    product(&q_transposed, seed, n, first);
+    product(first, q, n, second);
+    let image = |k: usize| match *op {
+        Op::Function(function, _) => spectrum.image(function, k).unwrap_or(T::of(0.0)),
+        Op::Projector(_, count) if k < count => T::of(1.0),
+        _ => T::of(0.0),
+    };
+    let images: Vec<T> = (0..n).map(image).collect();
+    let resolution = spectrum.resolution();
+    for (index, entry) in second.iter_mut().enumerate() {
+        let (i, j) = (index % n, index / n);
+        let (a, b, f_a, f_b) = (spectrum.values[i], spectrum.values[j], images[i], images[j]);
+        let close = |scale: T| (a - b).abs() <= T::of(T::EPSILON.cbrt()) * scale;
+        let slope = match *op {
+            Op::Function(Spectral::Sqrt, _) => {
+                T::of(1.0) / Float::default().max(&(f_a + f_b), &resolution.sqrt())
+            }
+            Op::Function(Spectral::Exp, _) if close(T::of(1.0)) => T::of(0.5) * (f_a + f_b),
+            Op::Function(Spectral::Log, _) if close(a + b) => T::of(2.0) / (a + b),
+            Op::Function(Spectral::Abs, _) if a == b => map_derivative(Elementary::Abs, a, f_a),
+            _ if f_a == f_b => T::of(0.0),
+            _ => (f_a - f_b) / (a - b),
+        };
+        *entry = if slope.to_f64().is_finite() { *entry * slope } else { T::of(0.0) };
+    }
+    product(q, second, n, first);
+    product(first, &q_transposed, n, second);
+    second
+}
+
+fn add_scaled<T: Real>(out: &mut [T], factor: T, a: &[T]) {
+    out.iter_mut().zip(a).for_each(|(out, &a)| *out += factor * a);
+}
+
+fn dot<T: Real>(a: &[T], b: &[T]) -> T {
+    a.iter().zip(b).fold(T::of(0.0), |sum, (&a, &b)| sum + a * b)
+}
+
+fn product<T: Real>(a: &[T], b: &[T], rows: usize, out: &mut Vec<T>) {
+    out.clear();
+    out.resize(rows * b.len() / (a.len() / rows), T::of(0.0));
+    T::add_product(a, b, rows, out);
+}
+
+fn transposed<'a, T: Real>(a: &[T], rows: usize, out: &'a mut Vec<T>) -> &'a [T] {
+    out.resize(a.len(), T::of(0.0));
+    // Along a row the index grows by `rows`, and wraps round to the start of the next.
+    let mut index = 0;
+    for entry in out.iter_mut() {
+        *entry = a[index];
+        index += rows;
+        index -= if index < a.len() { 0 } else { a.len() - 1 };
+    }
+    out
+}
+
+fn norm<T: Real>(a: &[T]) -> f64 {
+    a.iter().map(|a| a.to_f64() * a.to_f64()).sum::<f64>().sqrt()
+}

@@ -1,0 +1,254 @@
+//! Finds the mistakes in a claim that only show once it has sizes and values.
+
+use rand::{RngExt, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+use crate::error::Result;
+use crate::float::Float;
+use crate::limits;
+use crate::trusted::tape::{
+    Assignment, Assumption, Choices, Elementary, Layout, Lowering, Machine, Shape, Slot, assign, assignments,
+};
+use crate::trusted::terms::{Claim, Domain, Kind, Structure, TermId};
+
+/// Up to this many assignments are all tried; past it, the two extremes and a sample.
+const ASSIGNMENTS: usize = 32;
+/// Symmetry is tried on cases with at most this many entries in an array.
+const SMALL: usize = 32 * 32;
+
+/// Checks shapes, indices, limits, the ranges of a setting's parameters, and symmetry in a random case.
+pub(crate) fn probe(claim: &Claim) -> Result<()> {
+    check_requirements(claim)?;
+    for variable in claim.variables.iter().filter(|variable| !variable.domain.is_discrete()) {
+        let searched = [
+            Structure::Vec,
+            Structure::Unit,
+            Structure::Mat,
+            Structure::Orth,
+            Structure::Sym,
+            Structure::Psd,
+            Structure::Pd,
+        ];
+        let is_new = matches!(variable.domain, Domain::Array { structure, complex, .. } if complex || !searched.contains(&structure));
+        if is_new || variable.indices.is_some() {
+            return Err(claim.error(variable.span, "the search does not cover this domain"));
+        }
+    }
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
+    let mut symmetry_tried = false;
+    for assignment in tried_assignments(claim, &mut rng)? {
+        let mut lowering = Lowering::at(claim, &assignment);
+        let inputs = lower_all(&mut lowering)?;
+        let largest = lowering.tape.largest_array();
+        if !claim.is_random() {
+            check_size(&lowering, largest)?;
+        }
+        if largest <= SMALL || (!symmetry_tried && !claim.is_random()) {
+            check_assumptions(&lowering, &inputs, &mut rng)?;
+            symmetry_tried = true;
+        }
+    }
+    if claim.is_random() {
+        // Symmetry does not depend on the sizes of the draws, and the claim's own cells may all be large.
+        let Some(assignment) = assign(claim, |_, choices| choices.low)? else { return Ok(()) };
+        let mut lowering = Lowering::at(claim, &assignment);
+        let drawn = claim.variables.iter().filter(|variable| variable.is_drawn());
+        let sizes = claim.graph.variables(drawn.flat_map(|variable| variable.domain.terms()));
+        for (index, size) in sizes.into_iter().zip((4..).step_by(2)) {
+            let size = lowering.tape.number(size);
+            lowering.bind(claim.variables[index].term, size);
+        }
+        if let Ok(inputs) = lower_all(&mut lowering) {
+            check_assumptions(&lowering, &inputs, &mut rng)?;
+        }
+    }
+    Ok(())
+}
+
+fn check_size(lowering: &Lowering, largest_array: usize) -> Result<()> {
+    let (tape, span) = (&lowering.tape, lowering.claim.variables.iter().find_map(|variable| variable.span));
+    if largest_array > 4 * limits::DIMENSION.pow(2) {
+        Err(lowering.too_large(span))
+    } else if tape.cost((0..tape.len()).map(Slot)).1 > limits::CASE_NUMBERS {
+        Err(lowering
+            .error(span, format!("one case holds more than the limit of {} numbers", limits::CASE_NUMBERS)))
+    } else {
+        Ok(())
+    }
+}
+
+fn tried_assignments(claim: &Claim, rng: &mut Xoshiro256PlusPlus) -> Result<Vec<Assignment>> {
+    if let Some(all) = assignments(claim, ASSIGNMENTS)? {
+        return Ok(all);
+    }
+    let mut tried = Vec::new();
+    for round in 0..ASSIGNMENTS {
+        let pick = |_, Choices { low, high, .. }| match if round < 2 { round } else { rng.random_range(0..3) }
+        {
+            0 => low,
+            1 => high,
+            _ => rng.random_range(low..=high),
+        };
+        tried
+            .extend(assign(claim, pick)?.filter(|assignment| !Lowering::at(claim, assignment).is_excluded()));
+    }
+    tried.sort();
+    tried.dedup();
+    Ok(tried)
+}
+
+/// Refuses a range that starts, whatever the other variables, below where its setting allows.
+fn check_requirements(claim: &Claim) -> Result<()> {
+    for variable in &claim.variables {
+        let Some(within) = &variable.within else { continue };
+        let Some((least, bound)) =
+            within.only_lower_end().and_then(|end| Some((end, constant_value(claim, end.term)?)))
+        else {
+            continue;
+        };
+        let meets = |term: TermId, closed: bool| {
+            constant_value(claim, term)
+                .is_none_or(|value| value > bound || (value == bound && (least.closed || !closed)))
+        };
+        let met = match &variable.domain {
+            Domain::Integers { low, .. } => meets(*low, true),
+            Domain::Set(members) => members.iter().all(|member| meets(member.term, true)),
+            Domain::Interval { low, .. } => low.is_some_and(|end| meets(end.term, end.closed)),
+            Domain::Array { .. } | Domain::Combinations(..) => true,
+        };
+        if !met {
+            let requirement = format!("{} {} {bound}", variable.name, if least.closed { ">=" } else { ">" });
+            return Err(claim.error(
+                variable.span,
+                format!("the setting needs `{requirement}`, and this range goes below that"),
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// The value of a scalar that depends on no variable.
+pub(crate) fn constant_value(claim: &Claim, term: TermId) -> Option<f64> {
+    let mut lowering = Lowering::new(claim);
+    let slot = lowering.term(term).ok().filter(|&slot| lowering.tape.shape(slot) == Shape::SCALAR)?;
+    Machine::new(Float::<f64>::default(), &lowering.tape, [slot]).ok()?.scalar(slot).ok().copied()
+}
+
+/// Lowers the whole claim at a random point, with each scalar inside its interval. Returns the inputs.
+fn lower_all(lowering: &mut Lowering) -> Result<Vec<Slot>> {
+    let claim = lowering.claim;
+    let mut inputs = Vec::new();
+    for &index in &claim.order {
+        let variable = &claim.variables[index];
+        if variable.domain.is_discrete() {
+            (claim.graph.kind(variable.term) != Kind::Law)
+                .then(|| lowering.term(variable.term))
+                .transpose()?;
+            continue;
+        }
+        let layout = lowering.layout(index)?;
+        let mut members = Vec::new();
+        for _ in 0..layout.members {
+            let input = lowering.tape.input(layout.member());
+            inputs.push(input);
+            members.push(typical(lowering, &variable.domain, layout, input)?);
+        }
+        let written = lowering.tape.side_by_side(&members);
+        lowering.read(index, written)?;
+    }
+    for relation in claim.hypotheses.iter().chain(claim.statements().map(|statement| &statement.relation)) {
+        lowering.relation(relation)?;
+    }
+    for probability in claim.statements().filter_map(|statement| statement.probability) {
+        lowering.term(probability)?;
+    }
+    Ok(inputs)
+}
+
+/// A value that keeps the most functions defined, from `input`, whose entries are between -1 and 1.
+fn typical(lowering: &mut Lowering, domain: &Domain, layout: Layout, input: Slot) -> Result<Slot> {
+    let tape = &mut lowering.tape;
+    let magnitudes = tape.map(Elementary::Abs, input);
+    Ok(match *domain {
+        Domain::Interval { low, high } => {
+            let [low, high] = [low, high].map(|end| end.map(|end| lowering.term(end.term)).transpose());
+            let tape = &mut lowering.tape;
+            match (low?, high?) {
+                (Some(low), Some(high)) => {
+                    let width = tape.subtract(high, low);
+                    let part = tape.multiply(magnitudes, width);
+                    tape.add(low, part)
+                }
+                (Some(low), None) => tape.add(low, magnitudes),
+                (None, Some(high)) => tape.subtract(high, magnitudes),
+                (None, None) => magnitudes,
+            }
+        }
+        Domain::Array { structure, .. } if structure.is_symmetric() => tape.gram(input, layout.complex),
+        Domain::Array {
+            structure: Structure::Simplex | Structure::Stochastic | Structure::DoublyStochastic,
+            ..
+        } => magnitudes,
+        _ => input,
+    })
+}
+
+fn check_assumptions(lowering: &Lowering, inputs: &[Slot], rng: &mut Xoshiro256PlusPlus) -> Result<()> {
+    let slots = lowering.assumptions.iter().flat_map(|&(assumption, _)| match assumption {
+        Assumption::Symmetric(matrix) => [matrix; 2],
+        Assumption::Real { re, im } => [re, im],
+    });
+    let mut machine = Machine::new(Float::<f64>::default(), &lowering.tape, slots)
+        .map_err(|error| lowering.error(None, error.message()))?;
+    for &input in inputs {
+        machine.input(input).fill_with(|| rng.random_range(-1.0..1.0));
+    }
+    machine.run();
+    let largest = |entries: &[f64]| entries.iter().fold(0.0, |largest, entry| entry.abs().max(largest));
+    for &(assumption, span) in &lowering.assumptions {
+        let (Assumption::Symmetric(slot) | Assumption::Real { im: slot, .. }) = assumption;
+        let Ok(entries) = machine.value(slot) else { continue };
+        let (size, defect, message, help) = match assumption {
+            Assumption::Symmetric(_) => {
+                let n = entries.len().isqrt();
+                let skew: Vec<f64> =
+                    (0..n * n).map(|index| entries[index] - entries[index / n + index % n * n]).collect();
+                (largest(entries), largest(&skew), NOT_SYMMETRIC, SYMMETRIC_FORMS)
+            }
+            Assumption::Real { re, .. } => {
+                (machine.value(re).map_or(0.0, largest), largest(entries), NOT_REAL, REAL_FORMS)
+            }
+        };
+        // Against the largest value on the way too, so that a difference that is all rounding passes.
+        let through_scalars = matches!(assumption, Assumption::Real { .. });
+        if defect > 1e-4 * size
+            && defect > 1e-9 * machine.largest_operand(&lowering.tape, slot, through_scalars)
+        {
+            return Err(lowering.claim.error(span, message).help(help));
+        }
+    }
+    Ok(())
+}
+
+const NOT_SYMMETRIC: &str = "this needs a symmetric or Hermitian matrix, and in a random case it is not one";
+const SYMMETRIC_FORMS: &str = "the eigenvalues of `A * B` are `product_eigs(A, B)`, if A is semidefinite and B symmetric; \
+                               the largest modulus of any matrix's is its `spectral_radius`";
+const NOT_REAL: &str = "this needs a real value, and in a random case it is not one";
+const REAL_FORMS: &str = "complex numbers have no order: say whether you mean `re(z)` or `abs(z)`";
+
+impl Machine<Float<f64>> {
+    /// The largest magnitude among the values that `slot` is computed from.
+    fn largest_operand(&self, tape: &crate::trusted::tape::Tape, slot: Slot, through_scalars: bool) -> f64 {
+        let mut feeds = vec![false; slot.0 + 1];
+        feeds[slot.0] = true;
+        let mut largest = 0.0;
+        for slot in (0..=slot.0).rev().map(Slot) {
+            if feeds[slot.0] && (through_scalars || tape.shape(slot) != Shape::SCALAR) {
+                tape.op(slot).operands().for_each(|operand| feeds[operand.0] = true);
+                let entries = self.value(slot).into_iter().flatten();
+                largest = entries.fold(largest, |largest, entry| entry.abs().max(largest));
+            }
+        }
+        largest
+    }
+}

@@ -1,0 +1,214 @@
+//! One exact value for every variable of a claim, and its written form.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::trusted::decimal::{self, Rational};
+use crate::trusted::error::{Error, Result};
+use crate::trusted::tape::{Assignment, Layout, Lowering, Shape};
+use crate::trusted::terms::{Claim, Domain, Kind, Member, Variable};
+
+/// Values for a claim's variables, by their indices. They need not be in their domains: that is for
+/// [`judge`](super::judge) to check.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Case {
+    pub assignment: Assignment,
+    /// The column-major entries of each continuous variable, as a witness writes them; none for a discrete one.
+    pub entries: Vec<Vec<Rational>>,
+}
+
+/// A value for each variable, in exact decimal strings. A matrix is a list of its rows.
+///
+/// A `unit` value is any non-zero vector, and stands for its direction. An `orth` value is any matrix of
+/// full rank, and stands for its columns after Gram-Schmidt. A `projector` value is any symmetric matrix, and stands
+/// for the projector on its top eigenvectors. A family is a list, and a complex value is `{"re": ..., "im": ...}`.
+///
+/// [`str::parse`] reads one from JSON, and takes a bare number as the exact decimal that it spells. Through serde,
+/// such a number has been rounded to `f64` first.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Witness(pub Map<String, Value>);
+
+impl std::str::FromStr for Witness {
+    type Err = Error;
+
+    fn from_str(json: &str) -> Result<Self> {
+        let witness = crate::json::exact(json).and_then(Self::deserialize);
+        witness.map_err(|error| Error::new(format!("this is not a witness: {error}")))
+    }
+}
+
+impl Case {
+    /// How many real numbers it has.
+    pub fn size(&self) -> usize {
+        self.entries.iter().map(Vec::len).sum()
+    }
+
+    pub fn to_witness(&self, claim: &Claim) -> Result<Witness> {
+        let mut lowering = Lowering::at(claim, &self.assignment);
+        let mut values = Map::new();
+        for (index, variable) in claim.variables.iter().enumerate() {
+            let mut members: Vec<Value> = match self.assignment[index] {
+                Some(choice) => {
+                    let digits = lowering.digits(index, choice)?.into_iter();
+                    digits.map(|digit| write_choice(&mut lowering, variable, digit)).collect::<Result<_>>()?
+                }
+                None => {
+                    let (layout, kind) = (lowering.layout(index)?, variable.domain.ty(&claim.graph).kind);
+                    self.entries[index]
+                        .chunks(layout.member().len())
+                        .map(|member| write_array(member, kind, layout))
+                        .collect()
+                }
+            };
+            values.insert(
+                variable.name.clone(),
+                if variable.indices.is_some() { members.into() } else { members.remove(0) },
+            );
+        }
+        Ok(Witness(values))
+    }
+
+    pub fn from_witness(claim: &Claim, witness: &Witness) -> Result<Self> {
+        let names = || claim.variables.iter().map(|variable| variable.name.as_str());
+        if let Some(unknown) = witness.0.keys().find(|&key| claim.variable(key).is_none()) {
+            let error = Error::new(format!(
+                "the witness gives `{unknown}`, which is no variable of `{}`",
+                claim.name
+            ));
+            return Err(error.suggest(unknown, names()));
+        }
+        let mut lowering = Lowering::new(claim);
+        let mut entries = vec![Vec::new(); claim.variables.len()];
+        for &index in &claim.order {
+            let variable = &claim.variables[index];
+            let refuse = |problem: &str| Error::new(format!("the witness's `{}` {problem}", variable.name));
+            let value = witness.0.get(&variable.name).ok_or_else(|| refuse("is missing"))?;
+            let count = lowering.member_count(index)?;
+            let members = if variable.indices.is_some() {
+                list(value, count)
+            } else {
+                Some(std::slice::from_ref(value))
+            };
+            let members =
+                members.ok_or_else(|| refuse(&format!("must be a list of {count} members")))?.iter();
+            if variable.domain.is_discrete() {
+                let digits = members
+                    .map(|member| read_choice(&mut lowering, variable, member))
+                    .collect::<Result<Option<Vec<_>>>>()?;
+                let choice =
+                    digits.map(|digits| lowering.choice_with_digits(index, &digits)).transpose()?.flatten();
+                let is_integer =
+                    variable.indices.is_none() && matches!(variable.domain, Domain::Integers { .. });
+                lowering.choose(
+                    index,
+                    choice.ok_or_else(|| {
+                        refuse(if is_integer { "is not a whole number" } else { "is not in its set" })
+                    })?,
+                );
+            } else {
+                let (layout, kind) = (lowering.layout(index)?, variable.domain.ty(&claim.graph).kind);
+                let members =
+                    members.map(|member| read_array(member, kind, layout)).collect::<Result<Vec<_>, _>>();
+                entries[index] = members.map_err(|problem| refuse(&problem))?.concat();
+            }
+        }
+        Ok(Self { assignment: lowering.assignment, entries })
+    }
+}
+
+fn write_choice(lowering: &mut Lowering, variable: &Variable, choice: i64) -> Result<Value> {
+    Ok(match &variable.domain {
+        Domain::Set(members) => write_member(lowering, &members[choice as usize]).into(),
+        Domain::Combinations(combination, sizes) => lowering
+            .combinations(*combination, sizes, variable.span)?
+            .member(choice as u64)
+            .iter()
+            .map(i64::to_string)
+            .collect(),
+        Domain::Integers { .. } | Domain::Interval { .. } | Domain::Array { .. } => choice.to_string().into(),
+    })
+}
+
+fn read_choice(lowering: &mut Lowering, variable: &Variable, value: &Value) -> Result<Option<i64>> {
+    let integer = |value: &Value| number(value).ok().as_ref().and_then(decimal::to_integer);
+    Ok(match &variable.domain {
+        Domain::Set(members) => {
+            let text = number(value)
+                .map_or_else(|_| value.as_str().unwrap_or("").to_owned(), |value| decimal::format(&value));
+            members
+                .iter()
+                .position(|member| write_member(lowering, member) == text)
+                .map(|position| position as i64)
+        }
+        Domain::Combinations(combination, sizes) => {
+            let all = lowering.combinations(*combination, sizes, variable.span)?;
+            let vector: Option<Vec<i64>> =
+                value.as_array().and_then(|entries| entries.iter().map(integer).collect());
+            vector.and_then(|vector| all.rank(&vector)).map(|rank| rank as i64)
+        }
+        Domain::Integers { .. } | Domain::Interval { .. } | Domain::Array { .. } => integer(value),
+    })
+}
+
+/// A member of a set as a witness has it: its value if that is a rational scalar, and otherwise its text.
+pub(crate) fn write_member(lowering: &mut Lowering, member: &Member) -> String {
+    let slot =
+        lowering.term(member.term).ok().filter(|_| lowering.claim.graph.kind(member.term) == Kind::Scalar);
+    slot.and_then(|slot| lowering.tape.exact(slot)).map_or_else(|| member.text.clone(), decimal::format)
+}
+
+pub(crate) fn write_array(entries: &[Rational], kind: Kind, layout: Layout) -> Value {
+    let (rows, text) = (layout.shape.rows, |entry: &Rational| Value::from(decimal::format(entry)));
+    if layout.complex {
+        let [re, im] = [0, layout.shape.len()].map(|first| &entries[first..][..layout.shape.len()]);
+        let [re, im] = [re, im].map(|part| write_array(part, kind, Layout { complex: false, ..layout }));
+        serde_json::json!({"re": re, "im": im})
+    } else if kind == Kind::Matrix {
+        (0..rows).map(|i| entries[i..].iter().step_by(rows).map(text).collect::<Value>()).collect()
+    } else if kind == Kind::Vector {
+        entries.iter().map(text).collect()
+    } else {
+        text(&entries[0])
+    }
+}
+
+/// The entries of `value` in the order of the `layout`, or what is wrong with it.
+fn read_array(value: &Value, kind: Kind, layout: Layout) -> Result<Vec<Rational>, String> {
+    let Shape { rows, columns } = layout.shape;
+    if layout.complex {
+        let part = |value| read_array(value, kind, Layout { complex: false, ..layout });
+        return match (value.as_object().map(Map::len), value.get("re"), value.get("im")) {
+            (Some(2), Some(re), Some(im)) => Ok([part(re)?, part(im)?].concat()),
+            (Some(_), ..) => Err("must have just `re` and `im`".to_owned()),
+            (None, ..) => Ok([part(value)?, vec![Rational::ZERO; rows * columns]].concat()),
+        };
+    }
+    let entries: Vec<&Value> = if kind == Kind::Matrix {
+        let table: Option<Vec<_>> =
+            list(value, rows).and_then(|all| all.iter().map(|row| list(row, columns)).collect());
+        let table = table.ok_or(format!("must be a list of {rows} rows of {columns} numbers"))?;
+        layout.shape.positions().map(|[i, j]| &table[i][j]).collect()
+    } else if kind == Kind::Vector {
+        list(value, rows).ok_or(format!("must be a list of {rows} numbers"))?.iter().collect()
+    } else {
+        vec![value]
+    };
+    entries
+        .into_iter()
+        .map(number)
+        .collect::<Result<_>>()
+        .map_err(|error| format!("cannot be read: {}", error.message()))
+}
+
+fn list(value: &Value, length: usize) -> Option<&[Value]> {
+    value.as_array().filter(|items| items.len() == length).map(Vec::as_slice)
+}
+
+/// A decimal or a fraction in a string, or a JSON number.
+fn number(value: &Value) -> Result<Rational> {
+    let text = value.as_str().map_or_else(|| value.to_string(), |text| text.trim().to_owned());
+    match text.split_once('/').map(|(top, bottom)| (decimal::parse(top), decimal::parse(bottom))) {
+        Some((Ok(top), Ok(bottom))) if !bottom.is_zero() => Ok(top / bottom),
+        _ => decimal::parse(&text),
+    }
+}

@@ -1,0 +1,79 @@
+//! Whether exact entries are in a domain, or in the support of a law.
+
+use super::interval::{Definiteness, definiteness};
+use crate::trusted::decimal::Rational;
+use crate::trusted::error::Result;
+use crate::trusted::tape::{Layout, Lowering, Shape};
+use crate::trusted::terms::{Domain, Law, Structure};
+
+/// Whether `entries` are those of a value of the continuous variable `index`. The ends of an interval are tests of
+/// their own, and that a `unit`, an `orth` or a `projector` stands for something shows when it is read.
+pub(super) fn is_member(lowering: &mut Lowering, index: usize, entries: &[Rational]) -> Result<bool> {
+    let (layout, variable) = (lowering.layout(index)?, &lowering.claim.variables[index]);
+    let is_in_domain = |member: &[Rational]| match variable.domain {
+        Domain::Array { structure, .. } => is_in_structure(structure, layout, member),
+        Domain::Interval { .. } => true,
+        Domain::Integers { .. } | Domain::Set(_) | Domain::Combinations(..) => false,
+    };
+    Ok(entries.len() == layout.whole().len()
+        && entries.chunks(layout.member().len()).all(is_in_domain)
+        && variable.law.is_none_or(|law| lowering.law(law).is_some_and(|law| is_in_support(law, entries))))
+}
+
+fn is_in_support(law: Law, entries: &[Rational]) -> bool {
+    let first = &entries[0];
+    match law {
+        Law::Gaussian | Law::Sphere | Law::Random => true,
+        Law::Rademacher => entries.iter().all(|entry| entry.sqr().is_one()),
+        Law::Uniform => entries.iter().all(|entry| entry.sqr() <= Rational::from(3)),
+        Law::Axis => *first > Rational::ZERO && entries[1..].iter().all(Rational::is_zero),
+        Law::Flat => *first > Rational::ZERO && entries.iter().all(|entry| entry == first),
+    }
+}
+
+/// Whether the entries of one member are in `family`.
+pub(crate) fn is_in_structure(structure: Structure, layout: Layout, entries: &[Rational]) -> bool {
+    let Shape { rows: n, columns } = layout.shape;
+    let (re, im) = entries.split_at(layout.shape.len());
+    let transposed = |index: usize| index / n + index % n * n;
+    let is_skew = |part: &[Rational]| (0..part.len()).all(|index| part[index] == -&part[transposed(index)]);
+    let is_hermitian = || (0..re.len()).all(|index| re[index] == re[transposed(index)]) && is_skew(im);
+    let is_at_least = |least| is_hermitian() && definiteness(&embedding(re, im)) >= least;
+    let is_distribution = |first: usize, stride: usize, count: usize| {
+        let mut line = re[first..].iter().step_by(stride).take(count);
+        line.clone().fold(Rational::ZERO, |sum, entry| sum + entry).is_one()
+            && line.all(|entry| *entry >= Rational::ZERO)
+    };
+    let has_stochastic_rows = || (0..n).all(|i| is_distribution(i, n, columns));
+    let has_stochastic_columns = || (0..columns).all(|j| is_distribution(j * n, 1, n));
+    match structure {
+        Structure::Vec | Structure::Mat | Structure::Unit | Structure::Orth => true,
+        Structure::Simplex => has_stochastic_columns(),
+        Structure::Stochastic => has_stochastic_rows(),
+        Structure::DoublyStochastic => has_stochastic_rows() && has_stochastic_columns(),
+        Structure::Diagonal => {
+            entries.iter().enumerate().all(|(index, entry)| index % n == index / n % n || entry.is_zero())
+        }
+        Structure::Skew => is_skew(re),
+        Structure::Sym | Structure::Projector => is_hermitian(),
+        Structure::Psd => is_at_least(Definiteness::Semidefinite),
+        Structure::Pd => is_at_least(Definiteness::Definite),
+        Structure::Correlation => {
+            re.iter().step_by(n + 1).all(Rational::is_one) && is_at_least(Definiteness::Semidefinite)
+        }
+    }
+}
+
+/// [re -im; im re], which has each eigenvalue of a Hermitian matrix twice. With no imaginary part, just `re`.
+fn embedding(re: &[Rational], im: &[Rational]) -> Vec<Rational> {
+    if im.is_empty() {
+        return re.to_vec();
+    }
+    let n = re.len().isqrt();
+    let entry = |[i, j]: [usize; 2]| match (i / n, j / n, i % n + j % n * n) {
+        (0, 1, index) => -&im[index],
+        (1, 0, index) => im[index].clone(),
+        (.., index) => re[index].clone(),
+    };
+    Shape::new(2 * n, 2 * n).positions().map(entry).collect()
+}

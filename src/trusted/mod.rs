@@ -1,0 +1,29 @@
+//! All that a witness or a proof rests on. Nothing outside this module can make one.
+//!
+//! Success here proves something, and failure proves nothing. `docs/verdicts.md` gives the theorem behind
+//! each enclosure.
+
+pub(crate) mod interval;
+pub(crate) mod proof;
+pub(crate) mod syntax;
+pub(crate) mod tape;
+pub(crate) mod terms;
+
+mod case;
+pub(crate) mod confidence;
+mod judge;
+mod membership;
+mod opposite;
+mod undefined;
+mod violation;
+
+pub(crate) mod decimal;
+pub(crate) mod error;
+pub(crate) mod limits;
+
+pub(crate) use case::Case;
+pub use case::Witness;
+pub(crate) use judge::{Admissible, Counterexample, Judgement, judge, judge_up_to};
+pub(crate) use opposite::{judge_with, opposite_claim};
+pub(crate) use undefined::undefined_term;
+pub use violation::{Side, Violation};

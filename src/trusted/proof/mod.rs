@@ -1,0 +1,216 @@
+//! Proof certificates, checked in exact arithmetic. [`check`] is the only maker of a [`Proof`].
+//!
+//! Fix a case of the claim. Every atom then has a value: its true one where it is defined, and any one where
+//! it is not. Each line of a certificate is true of those values, given the lines that it rests on.
+
+mod algebra;
+mod certificate;
+mod facts;
+mod functions;
+mod polynomial;
+mod reader;
+mod theory;
+
+use std::collections::BTreeSet;
+
+pub(crate) use algebra::{Algebra, Array, Atom, Traits, Value, Word, is_one};
+pub use certificate::Certificate;
+pub(crate) use certificate::{Line, Premise};
+#[cfg(feature = "cli")]
+pub(crate) use facts::FACTS_TEXT;
+pub(crate) use facts::fact;
+pub use facts::facts;
+pub(crate) use polynomial::{AtomId, Bound, Polynomial, Sign};
+pub(crate) use reader::Reader;
+pub(crate) use theory::{Implication, Theory};
+
+use crate::trusted::decimal::Rational;
+use crate::trusted::error::{Error, Result};
+use crate::trusted::terms::{Claim, Relation, Statement};
+
+/// The work that checking one certificate may take: about a second.
+const FUEL: usize = 4_000_000;
+
+/// A statement follows from the domains and hypotheses of its claim, the facts, and the steps and cited
+/// claims among its premises.
+#[derive(Clone, Debug)]
+pub(crate) struct Proof {
+    premises: BTreeSet<Premise>,
+    /// The statement is true wherever all of these are.
+    events: Vec<Event>,
+}
+
+impl Proof {
+    pub fn premises(&self) -> impl Iterator<Item = &Premise> {
+        self.premises.iter()
+    }
+}
+
+/// A step or a cited claim. If it has a probability, the union bound pays for it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Event {
+    Step(usize),
+    Cite(String),
+}
+
+impl Event {
+    pub fn of(premise: &Premise) -> Option<Self> {
+        match premise {
+            Premise::Step(index) => Some(Self::Step(*index)),
+            Premise::Cite(name, _) => Some(Self::Cite(name.clone())),
+            _ => None,
+        }
+    }
+
+    fn statement<'a>(&self, claim: &'a Claim) -> Option<(&'a Claim, &'a Statement)> {
+        match self {
+            Self::Step(index) => Some((claim, claim.steps.get(*index)?)),
+            Self::Cite(name) => claim
+                .cited
+                .iter()
+                .find(|cited| cited.name == *name)
+                .map(|cited| (&**cited, &cited.conclusion)),
+        }
+    }
+}
+
+/// The events that `premises` rest on. A step that was derived stands for the events that it rests on itself.
+pub(crate) fn events<'a>(
+    claim: &Claim,
+    premises: impl IntoIterator<Item = &'a Premise>,
+    earlier: &[Option<Proof>],
+) -> Vec<Event> {
+    let of_premise = |premise: &Premise| match premise {
+        Premise::Step(index) if let Some(Some(proof)) = earlier.get(*index) => proof.events.clone(),
+        _ => Event::of(premise).into_iter().collect(),
+    };
+    let is_random = |event: &Event| event.statement(claim).is_some_and(|(_, it)| it.probability.is_some());
+    premises.into_iter().flat_map(of_premise).filter(is_random).collect::<BTreeSet<_>>().into_iter().collect()
+}
+
+/// Whether `premise` is true of every draw. Only such a premise may bound a probability.
+pub(crate) fn is_sure(claim: &Claim, premise: &Premise) -> bool {
+    let is_random = |relation: &Relation| {
+        claim.graph.variables(relation.sides()).into_iter().any(|index| claim.variables[index].is_drawn())
+    };
+    match premise {
+        Premise::Given(index) => !claim.hypotheses.get(*index).is_some_and(is_random),
+        Premise::Step(_) if claim.hypotheses.iter().any(is_random) => false,
+        _ => events(claim, [premise], &[]).is_empty(),
+    }
+}
+
+/// Checks a derivation of the statement of `claim` that comes after the steps in `earlier`, each of which has
+/// its proof if it was derived.
+pub(crate) fn check(claim: &Claim, earlier: &[Option<Proof>], certificate: &Certificate) -> Result<Proof> {
+    let refuse = |problem: &str| Error::new(format!("the certificate {problem}"));
+    let statement = claim.statements().nth(earlier.len()).ok_or_else(|| refuse("is for no statement"))?;
+    let mut checker =
+        Checker { theory: Theory::new(claim, FUEL), lines: &certificate.lines, derived: Vec::new() };
+    for (number, line) in certificate.lines.iter().enumerate() {
+        let derived =
+            checker.line(line).ok_or_else(|| refuse(&format!("has a line {number} that does not follow")))?;
+        checker.derived.push(derived);
+    }
+    let shown =
+        checker.theory.goals(statement).and_then(|goals| checker.premises(&certificate.shows, &goals));
+    let mut premises = shown.ok_or_else(|| refuse("does not reach the statement"))?;
+    let events = events(claim, &premises, earlier);
+    let coverage = checker.theory.coverage(statement, &events);
+    let covering = coverage.and_then(|goals| checker.premises(&certificate.covers, &goals));
+    let covering = covering.filter(|used| used.iter().all(|premise| is_sure(claim, premise)));
+    premises.extend(covering.ok_or_else(|| refuse("does not cover the probability"))?);
+    if premises.iter().any(|premise| matches!(premise, Premise::Step(index) if *index >= earlier.len())) {
+        return Err(refuse("uses a step that does not come earlier"));
+    }
+    Ok(Proof { premises, events })
+}
+
+struct Checker<'a> {
+    theory: Theory<'a>,
+    lines: &'a [Line],
+    /// What each line says, and the `Use` and `Suppose` lines that it rests on.
+    derived: Vec<(Bound, BTreeSet<usize>)>,
+}
+
+impl Checker<'_> {
+    fn line(&mut self, line: &Line) -> Option<(Bound, BTreeSet<usize>)> {
+        let mut rests = BTreeSet::from([self.derived.len()]);
+        match line {
+            Line::Use { premise, part, needs } => {
+                let Implication { requires, gives } = self.theory.premise(premise)?;
+                rests.extend(self.meet(needs, &requires)?);
+                Some((gives.get(*part)?.clone(), rests))
+            }
+            Line::Suppose(text) => Some((self.theory.comparison(text)?, rests)),
+            Line::Square(text) => {
+                let root = self.theory.expression(text)?.0.scalar()?.clone();
+                Some((
+                    Bound::new(self.theory.algebra.multiply(&root, &root)?, Sign::NonNegative),
+                    BTreeSet::new(),
+                ))
+            }
+            Line::Sum(terms) => {
+                let mut sum = Bound::new(Polynomial::default(), Sign::Zero);
+                for (multiplier, factors) in terms {
+                    let Bound { polynomial, sign } = self.product(multiplier, factors)?;
+                    self.theory.algebra.spend(sum.polynomial.size())?;
+                    sum = Bound::new(sum.polynomial + &polynomial, sum.sign.max(sign));
+                }
+                Some((sum, self.rests(terms.iter().flat_map(|(_, factors)| factors))?))
+            }
+            Line::Discharge { supposed, absurd } => {
+                let opposite = self.derived.get(*supposed)?.0.opposite()?;
+                let mut rests = self.rests([absurd])?;
+                rests.remove(supposed);
+                let is_supposed = matches!(self.lines[*supposed], Line::Suppose(_));
+                self.theory.algebra.spend(opposite.polynomial.size())?;
+                (is_supposed && self.derived[*absurd].0.truth() == Some(false)).then_some((opposite, rests))
+            }
+        }
+    }
+
+    fn product(&mut self, multiplier: &str, factors: &[usize]) -> Option<Bound> {
+        let multiplier = self.theory.expression(multiplier)?.0.scalar()?.clone();
+        let is_positive = multiplier.as_number().is_some_and(|value| value > Rational::ZERO);
+        let mut product = Bound::new(multiplier, Sign::Positive);
+        for &factor in factors {
+            let Bound { polynomial, sign } = &self.derived.get(factor)?.0;
+            product = Bound::new(
+                self.theory.algebra.multiply(&product.polynomial, polynomial)?,
+                product.sign.min(*sign),
+            );
+        }
+        (is_positive || product.sign == Sign::Zero).then_some(product)
+    }
+
+    fn rests<'l>(&mut self, lines: impl IntoIterator<Item = &'l usize>) -> Option<BTreeSet<usize>> {
+        let mut all = BTreeSet::new();
+        for &line in lines {
+            let (_, rests) = self.derived.get(line)?;
+            self.theory.algebra.spend(1 + rests.len())?;
+            all.extend(rests);
+        }
+        Some(all)
+    }
+
+    /// What `lines` rest on, if each of `goals` is plainly true or is what one of them says.
+    fn meet(&mut self, lines: &[usize], goals: &[Bound]) -> Option<BTreeSet<usize>> {
+        let rests = self.rests(lines)?;
+        for goal in goals.iter().filter(|goal| goal.truth() != Some(true)) {
+            let work = lines.iter().map(|&line| self.derived[line].0.polynomial.size()).sum();
+            self.theory.algebra.spend(work)?;
+            lines.iter().find(|&&line| self.derived[line].0.implies(goal))?;
+        }
+        Some(rests)
+    }
+
+    /// The premises from which `lines` reach `goals`, if nothing is still supposed.
+    fn premises(&mut self, lines: &[usize], goals: &[Bound]) -> Option<BTreeSet<Premise>> {
+        let premise = |line: usize| match &self.lines[line] {
+            Line::Use { premise, .. } => Some(premise.clone()),
+            _ => None,
+        };
+        self.meet(lines, goals)?.into_iter().map(premise).collect()
+    }
+}

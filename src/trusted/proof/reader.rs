@@ -1,0 +1,284 @@
+//! From the terms of a claim to normal forms.
+
+use std::collections::HashMap;
+
+use super::{Algebra, Array, Atom, Bound, Polynomial, Sign, Traits, Value};
+use crate::trusted::decimal::{Rational, to_integer};
+use crate::trusted::terms::{
+    Claim, Comparator, Fold, Function, Graph, Kind, Operator, Over, Reduction, Relation, Setting, Term,
+    TermId,
+};
+
+/// A power with a larger exponent is an atom.
+const EXPANDED_POWER: i64 = 32;
+
+/// Reads terms of one claim, with given values for its variables.
+pub(crate) struct Reader<'a> {
+    pub algebra: &'a mut Algebra,
+    /// If these inequalities are true, every term read so far is defined, ties between eigenvalues aside.
+    pub conditions: Vec<Bound>,
+    claim: &'a Claim,
+    /// The claim's own, or an extension of it.
+    graph: &'a Graph,
+    variables: &'a [Option<Value>],
+    values: HashMap<TermId, Value>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(
+        algebra: &'a mut Algebra,
+        claim: &'a Claim,
+        graph: &'a Graph,
+        variables: &'a [Option<Value>],
+    ) -> Self {
+        Self { algebra, conditions: Vec::new(), claim, graph, variables, values: HashMap::new() }
+    }
+
+    pub fn require(&mut self, polynomial: Polynomial, sign: Sign) {
+        let inequalities = Bound::new(polynomial, sign).inequalities().into_iter();
+        self.conditions.extend(inequalities.filter(|bound| bound.truth() != Some(true)));
+    }
+
+    /// One bound for each comparison. Arrays are equal if their difference has norm 0, and A <= B if the least
+    /// eigenvalue of B - A is not negative.
+    pub fn relation(&mut self, relation: &Relation) -> Option<Vec<Bound>> {
+        let mut bounds = Vec::new();
+        for comparison in &relation.comparisons {
+            let is_equation = comparison.comparator == Comparator::Equal;
+            let (lower, upper) = comparison.ascending();
+            let difference = match (self.read(lower)?, self.read(upper)?) {
+                (Value::Scalar(zero), array @ Value::Array(_)) if zero.is_zero() => array,
+                (array @ Value::Array(_), Value::Scalar(zero)) if zero.is_zero() => {
+                    self.times(&number(-1), &array)?
+                }
+                (lower, upper) => plus(&upper, -1, &lower)?,
+            };
+            let slack = match difference {
+                Value::Scalar(slack) => slack,
+                Value::Array(array) if is_equation => self.algebra.magnitude(Function::Norm, &array, None)?,
+                Value::Array(array) => self.algebra.least_eigenvalue(&array)?,
+            };
+            let sign =
+                if is_equation { Sign::Zero } else { Sign::of_order(comparison.comparator.is_strict()) };
+            bounds.push(Bound::new(slack, sign));
+        }
+        Some(bounds)
+    }
+
+    pub fn scalar(&mut self, id: TermId) -> Option<Polynomial> {
+        self.read(id)?.scalar().cloned()
+    }
+
+    pub fn read(&mut self, id: TermId) -> Option<Value> {
+        let value = match self.values.get(&id) {
+            Some(value) => value.clone(),
+            None if self.claim.setting == Some(Setting::Sample) => self.of_sample(id)?,
+            None => self.operation(id)?,
+        };
+        self.algebra.spend(match &value {
+            Value::Scalar(scalar) => 1 + scalar.size(),
+            Value::Array(array) => 1 + array.size(),
+        })?;
+        if self.graph.is_closed(id) {
+            self.values.entry(id).or_insert_with(|| value.clone());
+        }
+        Some(value)
+    }
+
+    /// `use sample` is `use spiked` with a random P. So P and `w_bar` are atoms, rather than sums over the
+    /// draws, with Sigma_hat = Sigma + P and P3 = P - P1 - P2.
+    fn of_sample(&mut self, id: TermId) -> Option<Value> {
+        let names = &self.claim.names;
+        match ["P", "w_bar", "Sigma_hat", "P3"].into_iter().find(|&name| names[name] == id) {
+            Some("Sigma_hat") => plus(&self.read(names["Sigma"])?, 1, &self.read(names["P"])?),
+            Some("P3") => {
+                let others = plus(&self.read(names["P1"])?, 1, &self.read(names["P2"])?)?;
+                plus(&self.read(names["P"])?, -1, &others)
+            }
+            Some(name) => {
+                let (d, symmetric) = (self.scalar(names["d"])?, name == "P");
+                let shape = Some([d.clone(), if symmetric { d } else { Polynomial::number(1) }]);
+                Some(
+                    self.algebra.value(
+                        Atom::Named(name.to_owned()),
+                        Traits { shape, symmetric, ..Traits::default() },
+                    ),
+                )
+            }
+            None => self.operation(id),
+        }
+    }
+
+    fn operation(&mut self, id: TermId) -> Option<Value> {
+        let (graph, kind) = (self.graph, self.graph.kind(id));
+        match &graph[id] {
+            Term::Number(value) => Some(number(value.clone())),
+            Term::Pi => self.algebra.scalar(Atom::Pi).map(Value::Scalar),
+            Term::Law(_) => None,
+            Term::Variable(index) => self.variables[*index].clone(),
+            Term::Constant(index) => self.read(self.claim.constants[*index].value),
+            Term::Counter(level, _) => Some(self.counter(*level)),
+            Term::Negate(a) => self.read(*a).and_then(|a| self.times(&number(-1), &a)),
+            Term::Transpose(a) => self.transposed(*a),
+            &Term::Binary(operator, a, b) => {
+                let a = self.read(a)?;
+                let b = if operator == Operator::Divide { self.inverted(b)? } else { self.read(b)? };
+                match operator {
+                    Operator::Add => plus(&a, 1, &b),
+                    Operator::Subtract => plus(&a, -1, &b),
+                    Operator::Power => self.power(&a, b.scalar()?),
+                    Operator::Multiply | Operator::Divide => match self.times(&a, &b)? {
+                        Value::Array(one_entry) if kind == Kind::Scalar => {
+                            self.algebra.trace(&one_entry).map(Value::Scalar)
+                        }
+                        product => Some(product),
+                    },
+                }
+            }
+            Term::Call(function, arguments) => {
+                let arguments: Vec<_> =
+                    arguments.iter().map(|&id| self.argument(id)).collect::<Option<_>>()?;
+                self.call(*function, &arguments, kind)
+            }
+            Term::Entry(array, indices) => {
+                let array = self.argument(*array)?.array()?.clone();
+                let indices: Vec<_> = indices.iter().map(|&id| self.scalar(id)).collect::<Option<_>>()?;
+                indices.iter().zip(&array.shape).try_for_each(|(index, size)| self.index(index, size))?;
+                self.algebra.scalar(Atom::Entry(array, indices)).map(Value::Scalar)
+            }
+            Term::List(items) => {
+                let items: Vec<_> = items.iter().map(|&id| self.argument(id)).collect::<Option<_>>()?;
+                let length =
+                    |item: &Value| item.array().map_or(Polynomial::number(1), |row| row.shape[0].clone());
+                let columns = Some(length(items.first()?))
+                    .filter(|first| items.iter().all(|item| length(item) == *first))?;
+                let shape = Some([Polynomial::number(items.len()), columns]);
+                Some(self.algebra.value(Atom::List(items), Traits { shape, ..Traits::default() }))
+            }
+            Term::Fold(fold) => self.fold(fold),
+            // These have no normal form, so nothing is derived of them or from them.
+            Term::Member(..) | Term::Slice(..) | Term::Range(..) | Term::Blocks(_) | Term::Size(..) => None,
+            Term::Iterate { .. } | Term::Entrywise { .. } | Term::Complex(..) | Term::Part(..) => None,
+            Term::Compare(..) | Term::Not(_) | Term::Logic(..) | Term::If(..) => None,
+        }
+    }
+
+    fn transposed(&mut self, id: TermId) -> Option<Value> {
+        Some(match self.read(id)? {
+            Value::Array(array) => Value::Array(self.algebra.transpose(&array)),
+            scalar => scalar,
+        })
+    }
+
+    fn argument(&mut self, id: TermId) -> Option<Value> {
+        if self.graph.kind(id) == Kind::Row { self.transposed(id) } else { self.read(id) }
+    }
+
+    /// One over a scalar term. The factors of a product, and the base of a power, are inverted on their own.
+    fn inverted(&mut self, id: TermId) -> Option<Value> {
+        self.algebra.spend(1)?;
+        match self.graph[id] {
+            Term::Binary(Operator::Multiply, a, b) if self.graph.kind(a) == Kind::Scalar => {
+                let (a, b) = (self.inverted(a)?, self.inverted(b)?);
+                self.times(&a, &b)
+            }
+            Term::Binary(Operator::Power, a, k) if matches!(&self.graph[k], Term::Number(k) if k.is_int()) => {
+                let (a, k) =
+                    (self.inverted(a)?, self.scalar(k).filter(|k| k.as_number() > Some(Rational::ZERO))?);
+                self.power(&a, &k)
+            }
+            _ => self.scalar(id).and_then(|x| self.reciprocal(&x)).map(Value::Scalar),
+        }
+    }
+
+    fn times(&mut self, a: &Value, b: &Value) -> Option<Value> {
+        match (a, b) {
+            (Value::Scalar(a), Value::Scalar(b)) => self.algebra.multiply(a, b).map(Value::Scalar),
+            (Value::Array(a), Value::Array(b)) => self.algebra.product(a, b).map(Value::Array),
+            (Value::Scalar(t), Value::Array(a)) | (Value::Array(a), Value::Scalar(t)) => {
+                self.algebra.scale(a, t).map(Value::Array)
+            }
+        }
+    }
+
+    fn power(&mut self, base: &Value, exponent: &Polynomial) -> Option<Value> {
+        let small = |x: &Polynomial| {
+            to_integer(&x.as_number()?).filter(|k| (-EXPANDED_POWER..=EXPANDED_POWER).contains(k))
+        };
+        let (factor, count) = match (base, small(exponent), small(&(exponent.clone() + exponent))) {
+            (_, Some(k @ 0..), _) => (base.clone(), k),
+            (Value::Scalar(x), Some(k), _) => (Value::Scalar(self.reciprocal(x)?), -k),
+            (Value::Array(a), Some(k), _) => (self.transform(Function::Inv, a, None, Kind::Matrix)?, -k),
+            (Value::Scalar(x), None, Some(halves)) => {
+                let root = self.of_scalar(Function::Sqrt, x)?;
+                return self.power(&Value::Scalar(root), &Polynomial::number(halves));
+            }
+            (Value::Scalar(x), ..) => {
+                self.require(x.clone(), Sign::Positive);
+                return self.algebra.scalar(Atom::Power(base.clone(), exponent.clone())).map(Value::Scalar);
+            }
+            (Value::Array(a), ..) => {
+                self.require_definite(a, Sign::Positive).filter(|()| self.algebra.is_symmetric(a))?;
+                let traits = Traits { shape: Some(a.shape.clone()), symmetric: true, ..Traits::default() };
+                return Some(self.algebra.value(Atom::Power(base.clone(), exponent.clone()), traits));
+            }
+        };
+        let one = match base {
+            Value::Scalar(_) => number(1),
+            Value::Array(a) => Value::Array(Array::identity(a.square_size()?)),
+        };
+        (0..count).try_fold(one, |power, _| self.times(&power, &factor))
+    }
+
+    fn counter(&mut self, level: u32) -> Value {
+        self.algebra.value(Atom::Counter(level), Traits { integer: true, ..Traits::default() })
+    }
+
+    /// A scalar fold is an atom. A condition of its body that is c i + r, for the counter i and an r of plain
+    /// variables, holds throughout the range if it holds at both ends. Any other condition stays as it is, and
+    /// must be derived for every integer i, since no premise says anything of a counter.
+    fn fold(&mut self, &Fold { reduction, level, ref binders, body }: &Fold) -> Option<Value> {
+        let operator = match reduction {
+            Reduction::Sum => Operator::Add,
+            Reduction::Product => Operator::Multiply,
+            Reduction::Max | Reduction::Min | Reduction::All | Reduction::Any | Reduction::List => {
+                return None;
+            }
+        };
+        let [crate::trusted::terms::Binder { over: Over::Entries, terms, filter: None }] = &binders[..]
+        else {
+            return None;
+        };
+        let Term::Range(low, high) = self.graph[terms[0]] else { return None };
+        let [low, high] = [low, high].map(|end| self.scalar(end).filter(|end| self.algebra.is_integer(end)));
+        let (ends, first) = ([low?, high?], self.conditions.len());
+        let body = self.scalar(body)?;
+        let counter = self.counter(level).scalar()?.unknowns().next()?;
+        for Bound { polynomial, sign } in self.conditions.split_off(first) {
+            self.algebra.spend(polynomial.size() + ends[0].size() + ends[1].size())?;
+            let slope = polynomial.coefficient(&[counter]);
+            let rest = &polynomial - &Polynomial::term(slope.clone(), vec![counter]);
+            let is_plain =
+                |atom| atom != counter && matches!(self.algebra[atom], Atom::Named(_) | Atom::Counter(_));
+            if !slope.is_zero() && rest.unknowns().all(is_plain) {
+                ends.iter().for_each(|end| self.require(end.scaled(&slope) + &rest, sign));
+            } else {
+                self.require(polynomial, sign);
+            }
+        }
+        let [low, high] = ends;
+        self.algebra.scalar(Atom::Fold(operator, level, [low, high, body])).map(Value::Scalar)
+    }
+}
+
+fn number(value: impl Into<Rational>) -> Value {
+    Value::Scalar(Polynomial::number(value))
+}
+
+/// `a + factor * b`
+fn plus(a: &Value, factor: i8, b: &Value) -> Option<Value> {
+    match (a, b) {
+        (Value::Scalar(a), Value::Scalar(b)) => Some(Value::Scalar(b.scaled(&factor.into()) + a)),
+        _ => a.array()?.plus(factor, b.array()?).map(Value::Array),
+    }
+}

@@ -1,0 +1,242 @@
+//! The values of the continuous variables, from their entries as a witness writes them.
+
+use super::{Lowering, Test};
+use crate::trusted::decimal::Rational;
+use crate::trusted::error::{Error, Result, Span};
+use crate::trusted::limits;
+use crate::trusted::tape::{Elementary, Op, Pattern, Shape, Slot, Tape};
+use crate::trusted::terms::{Domain, Kind, Law, Structure, Term, TermId};
+
+/// How the entries of a continuous variable lie in one array: its members side by side, each with its real part
+/// and then any imaginary part.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Layout {
+    /// 1 unless it is a family.
+    pub members: usize,
+    /// Of one part of one member.
+    pub shape: Shape,
+    pub complex: bool,
+    /// Of a projector.
+    pub rank: usize,
+}
+
+impl Layout {
+    /// Of one member, with all its parts.
+    pub fn member(self) -> Shape {
+        Shape::new(self.shape.rows, self.shape.columns.saturating_mul(1 + usize::from(self.complex)))
+    }
+
+    pub fn whole(self) -> Shape {
+        Shape::new(self.shape.rows, self.member().columns.saturating_mul(self.members))
+    }
+}
+
+impl Lowering<'_> {
+    /// How many members a variable has: 1 unless it is a family.
+    pub fn member_count(&mut self, variable: usize) -> Result<usize> {
+        let variable = &self.claim.variables[variable];
+        let Some([first, last]) = variable.indices else { return Ok(1) };
+        match self.integer(last, variable.span)? - self.integer(first, variable.span)? + 1 {
+            count @ 1.. if count as usize <= limits::VARIABLES => Ok(count as usize),
+            count => {
+                let message = format!(
+                    "a family has from 1 to the limit of {} members, but this one has {}",
+                    limits::VARIABLES,
+                    count.max(0)
+                );
+                Err(self.error(variable.span, message))
+            }
+        }
+    }
+
+    pub fn layout(&mut self, index: usize) -> Result<Layout> {
+        let variable = &self.claim.variables[index];
+        let layout =
+            Layout { members: self.member_count(index)?, ..self.layout_of(&variable.domain, variable.span)? };
+        if !variable.is_drawn()
+            && layout.shape.len().saturating_mul(layout.members) > limits::DIMENSION.pow(2)
+        {
+            return Err(self.too_large(variable.span));
+        }
+        Ok(layout)
+    }
+
+    pub(super) fn layout_of(&mut self, domain: &Domain, span: Option<Span>) -> Result<Layout> {
+        let Domain::Array { structure, sizes, complex } = domain else {
+            return Ok(Layout { members: 1, shape: Shape::SCALAR, complex: false, rank: 0 });
+        };
+        let (rows, columns) = structure.shape(sizes);
+        let shape = Shape::new(
+            self.size(rows, 1, span)?,
+            columns.map_or(Ok(1), |columns| self.size(columns, 1, span))?,
+        );
+        let rank = if *structure == Structure::Projector { self.size(sizes[1], 0, span)? } else { 0 };
+        if *structure == Structure::Orth && shape.columns > shape.rows {
+            return Err(self.error(
+                span,
+                format!("{} columns of length {} cannot be orthonormal", shape.columns, shape.rows),
+            ));
+        }
+        if rank > shape.rows {
+            return Err(
+                self.error(span, format!("a projector of order {} cannot have rank {rank}", shape.rows))
+            );
+        }
+        Ok(Layout { members: 1, shape, complex: *complex, rank })
+    }
+
+    /// The shape of all the entries of a continuous variable.
+    pub fn shape(&mut self, variable: usize) -> Result<Shape> {
+        self.layout(variable).map(Layout::whole)
+    }
+
+    pub fn too_large(&self, span: Option<Span>) -> Error {
+        self.error(span, format!("an array is larger than the limit of {0} by {0}", limits::DIMENSION))
+    }
+
+    /// Binds a continuous variable to what the entries `written` stand for, and returns that.
+    pub fn read(&mut self, index: usize, written: Slot) -> Result<Slot> {
+        let (layout, variable) = (self.layout(index)?, &self.claim.variables[index]);
+        let is_on_sphere = variable.law.and_then(|law| self.law(law)) == Some(Law::Sphere);
+        let value = |tape: &mut Tape, member: usize| {
+            let written = tape.side_by_side_part(written, member, layout.members);
+            match variable.domain {
+                _ if is_on_sphere => tape.rows_on_sphere(written),
+                Domain::Array { structure, .. } => tape.in_structure(structure, layout, written),
+                Domain::Interval { .. }
+                | Domain::Integers { .. }
+                | Domain::Set(_)
+                | Domain::Combinations(..) => written,
+            }
+        };
+        let members = (0..layout.members).map(|member| value(&mut self.tape, member)).collect();
+        let whole = self.gather(index, members);
+        self.bind(variable.term, whole);
+        Ok(whole)
+    }
+
+    /// Keeps the members of a variable, and returns one value that holds them all.
+    pub(super) fn gather(&mut self, index: usize, members: Vec<Slot>) -> Slot {
+        let variable = &self.claim.variables[index];
+        let length = members.iter().map(|&member| self.tape.shape(member).len()).sum();
+        let whole = if variable.indices.is_none() {
+            members[0]
+        } else {
+            self.tape.push(Op::Join(members.clone()), Shape::new(length, 1))
+        };
+        self.members[index] = members;
+        whole
+    }
+
+    pub(super) fn member(&mut self, family: TermId, index: TermId, span: Option<Span>) -> Result<Slot> {
+        let graph = &self.claim.graph;
+        let variable = graph.variables([family])[0];
+        let first = self.claim.variables[variable].indices.filter(|_| graph.kind(family) == Kind::Family);
+        let (first, index) =
+            (first.map_or(Ok(1), |[first, _]| self.integer(first, span))?, self.integer(index, span)?);
+        self.term(family)?;
+        let members = &self.members[variable];
+        let found = usize::try_from(index - first).ok().and_then(|position| members.get(position).copied());
+        found.ok_or_else(|| {
+            self.error(
+                span,
+                format!("the index {index} is outside {first}..{}", first + members.len() as i64 - 1),
+            )
+        })
+    }
+
+    /// The law that `term` is, or that has been chosen for it.
+    pub fn law(&self, term: TermId) -> Option<Law> {
+        if let Term::Law(law) = self.claim.graph[term] {
+            return Some(law);
+        }
+        let Term::Variable(index) = self.claim.graph[term] else { return None };
+        let Domain::Set(members) = &self.claim.variables[index].domain else { return None };
+        self.law(members[self.assignment[index]? as usize].term)
+    }
+
+    /// That each member of a variable which was [`read`](Self::read) is within the ends of its interval, if it has one.
+    pub fn interval_ends(&mut self, index: usize) -> Result<Vec<Test>> {
+        let Domain::Interval { low, high } = self.claim.variables[index].domain else {
+            return Ok(Vec::new());
+        };
+        let mut tests = Vec::new();
+        for member in self.members[index].clone() {
+            if let Some(end) = low {
+                tests.push(Test::new(self.term(end.term)?, member, !end.closed));
+            }
+            if let Some(end) = high {
+                tests.push(Test::new(member, self.term(end.term)?, !end.closed));
+            }
+        }
+        Ok(tests)
+    }
+}
+
+impl Tape {
+    /// The array of `family` that `written` stands for. Where a witness must be exactly in the family, this changes
+    /// nothing, but it shows the tape the structure and keeps rounding from breaking it.
+    pub fn in_structure(&mut self, structure: Structure, layout: Layout, written: Slot) -> Slot {
+        let each_part =
+            |tape: &mut Self, of_re: fn(&mut Self, Slot) -> Slot, of_im: fn(&mut Self, Slot) -> Slot| {
+                if !layout.complex {
+                    return of_re(tape, written);
+                }
+                let [re, im] = tape.halves(written);
+                let parts = [of_re(tape, re), of_im(tape, im)];
+                tape.side_by_side(&parts)
+            };
+        match structure {
+            Structure::Vec
+            | Structure::Mat
+            | Structure::Simplex
+            | Structure::Stochastic
+            | Structure::DoublyStochastic => written,
+            Structure::Unit => self.normalized(written),
+            Structure::Orth if layout.complex => self.orthonormalized_complex(written),
+            Structure::Orth => self.orthonormalized(written),
+            Structure::Diagonal => each_part(self, Self::diagonal_part, Self::diagonal_part),
+            Structure::Skew => self.skew_part(written),
+            Structure::Sym | Structure::Psd | Structure::Pd | Structure::Correlation => {
+                each_part(self, Self::symmetric, Self::skew_part)
+            }
+            Structure::Projector => self.projector(written, layout.rank),
+        }
+    }
+
+    fn diagonal_part(&mut self, a: Slot) -> Slot {
+        let diagonal = self.diagonal(a);
+        self.diagonal_matrix(diagonal)
+    }
+
+    /// (M - M') / 2
+    fn skew_part(&mut self, a: Slot) -> Slot {
+        let symmetric = self.symmetric(a);
+        self.subtract(a, symmetric)
+    }
+
+    /// Gram-Schmidt over the complex numbers is the real one on the columns z_1, i z_1, z_2, i z_2, ...
+    fn orthonormalized_complex(&mut self, z: Slot) -> Slot {
+        let ([re, im], Shape { rows, columns }) = (self.halves(z), self.shape(z));
+        let (columns, minus_im) = (columns / 2, self.map(Elementary::Negate, im));
+        let column = |tape: &mut Self, a, j| tape.pick(Pattern::Block(0, j), a, Shape::new(rows, 1));
+        let parts =
+            (0..columns).flat_map(|j| [re, im, minus_im, re].map(|part| column(self, part, j))).collect();
+        let real = self.push(Op::Join(parts), Shape::new(2 * rows, 2 * columns));
+        let basis = self.orthonormalized(real);
+        let unturned: Vec<usize> = (0..columns).map(|j| 2 * j).collect();
+        let parts =
+            [0, rows].map(|first| self.select(basis, &(first..first + rows).collect::<Vec<_>>(), &unturned));
+        self.side_by_side(&parts)
+    }
+
+    /// Each row scaled to the root of its length.
+    fn rows_on_sphere(&mut self, written: Slot) -> Slot {
+        let d = self.shape(written).columns;
+        let averaging = self.filled(Rational::ONE / Rational::from(d), Shape::new(d, d));
+        let squares = self.multiply(written, written);
+        let mean_squares = self.product(squares, averaging);
+        let scales = self.map(Elementary::Sqrt, mean_squares);
+        self.divide(written, scales)
+    }
+}
