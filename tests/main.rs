@@ -7,6 +7,7 @@ mod calibration;
 mod cli;
 #[cfg(feature = "claims")]
 mod common;
+#[cfg(feature = "claims")]
 mod doubtful;
 #[cfg(feature = "cli")]
 mod formats;

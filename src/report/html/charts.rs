@@ -1,5 +1,7 @@
 //! The plots of a check: how near a search came to the bound, and how often trials failed.
 
+use maud::Markup;
+
 use super::axis::{Axis, Scale};
 use super::plot::{BLUE, CRIMSON, ORANGE, Plot, Shape};
 use crate::findings::TestedCell;
@@ -9,7 +11,7 @@ use crate::trusted::terms::Verdict;
 const PLOTTED_CELLS: usize = 40;
 
 /// A histogram of [`Search::margins`](crate::findings::Search::margins).
-pub(super) fn margins(counts: &[u64]) -> Option<String> {
+pub(super) fn margins(counts: &[u64]) -> Option<Markup> {
     let most = counts.iter().copied().max().filter(|&most| most > 0)? as f64;
     let bar = |(&count, k): (&u64, i32)| {
         let margin = |part: f64| 0.1f64.powf(f64::from(k) + part);
@@ -25,7 +27,7 @@ pub(super) fn margins(counts: &[u64]) -> Option<String> {
 }
 
 /// The chance of failure in each cell, with its confidence band, against the chance that the claim allows.
-pub(super) fn failures(cells: &[TestedCell]) -> Option<String> {
+pub(super) fn failures(cells: &[TestedCell]) -> Option<Markup> {
     let shown = cells.iter().take(PLOTTED_CELLS).zip(1..).filter(|(cell, _)| cell.trials > 0);
     let shown: Vec<(&TestedCell, f64)> = shown.map(|(cell, number)| (cell, f64::from(number))).collect();
     let last = shown.last()?.1;

@@ -1,11 +1,11 @@
 //! Marks on two axes, as SVG. Its colours read on a light and on a dark background, and it has none itself.
 
+use maud::{Markup, PreEscaped, html};
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use super::axis::Axis;
-use super::markup::escape;
 
 pub(super) const INK: RGBColor = RGBColor(0x79, 0x82, 0x8d);
 pub(super) const BLUE: RGBColor = RGBColor(0x2f, 0x81, 0xf7);
@@ -59,7 +59,7 @@ pub(super) struct Plot {
 type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
 
 impl Plot {
-    pub fn figure(&self, caption: &str) -> String {
+    pub fn figure(&self, caption: &str) -> Markup {
         let legend = self.legend();
         let top = legend.last().map_or(0, |(_, (_, y))| y + LEGEND_ROW / 2);
         let mut svg = String::new();
@@ -71,7 +71,7 @@ impl Plot {
             .and_then(|()| area.present())
             .expect("a string takes any drawing");
         drop(area);
-        format!("<figure>\n{svg}<figcaption>{}</figcaption></figure>\n", escape(caption))
+        html! { figure { (PreEscaped(svg)) figcaption { (caption) } } }
     }
 
     /// Each labelled mark and its place, in rows that wrap.

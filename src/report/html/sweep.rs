@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use maud::{Markup, html};
 use plotters::style::RGBColor;
 
 use super::axis::{Axis, Scale};
-use super::markup::escape;
 use super::plot::{BLUE, INK, Mark, ORANGE, PURPLE, Plot, Shape, TEAL};
 use crate::findings::{Estimate, SimulatedCell, Simulation, Statistic};
 
@@ -21,14 +21,14 @@ struct Series<'a> {
     cells: Vec<(f64, &'a SimulatedCell)>,
 }
 
-pub(super) fn sections(simulation: &Simulation) -> String {
+pub(super) fn sections(simulation: &Simulation) -> Markup {
     let cells = &simulation.cells;
     let variety =
         |name: &str| cells.iter().map(|cell| cell.at.0[name].to_string()).collect::<BTreeSet<_>>().len();
     let Some(swept) =
         ["d", "n", "nu"].into_iter().filter(|name| variety(name) > 1).max_by_key(|name| variety(name))
     else {
-        return String::new();
+        return Markup::default();
     };
     let all = series(cells, swept);
     let section = |(index, estimate): (usize, &Estimate)| {
@@ -37,13 +37,15 @@ pub(super) fn sections(simulation: &Simulation) -> String {
             Statistic::Probability(_) => format!("P({})", estimate.text),
         };
         let groups = all.chunks(COLOURS.len());
-        let more =
-            if groups.len() > MOST_PLOTS { "<p>The other cells are only in the table.</p>\n" } else { "" };
-        let figures: String =
-            groups.take(MOST_PLOTS).map(|group| figure(group, swept, index, &title)).collect();
-        format!("<section><h2>{}</h2>\n{figures}{more}</section>\n", escape(title))
+        html! {
+            section {
+                h2 { (title) }
+                @for group in groups.clone().take(MOST_PLOTS) { (figure(group, swept, index, &title)) }
+                @if groups.len() > MOST_PLOTS { p { "The other cells are only in the table." } }
+            }
+        }
     };
-    cells[0].of.iter().enumerate().map(section).collect()
+    html! { @for estimate in cells[0].of.iter().enumerate() { (section(estimate)) } }
 }
 
 fn series<'a>(cells: &'a [SimulatedCell], swept: &str) -> Vec<Series<'a>> {
@@ -83,7 +85,7 @@ fn scale(values: &[f64], span: f64) -> Scale {
     if least > 0.0 && values.iter().any(|&x| x > span * least) { Scale::Log } else { Scale::Linear }
 }
 
-fn figure(group: &[Series], swept: &str, index: usize, title: &str) -> String {
+fn figure(group: &[Series], swept: &str, index: usize, title: &str) -> Markup {
     let points = || group.iter().flat_map(|series| &series.cells);
     let xs: Vec<f64> = points().map(|&(x, _)| x).collect();
     let values: Vec<f64> = points().map(|(_, cell)| cell.of[index].value.get()).collect();
@@ -96,7 +98,7 @@ fn figure(group: &[Series], swept: &str, index: usize, title: &str) -> String {
         title.to_owned()
     };
     let x = Axis::around(swept, scale(&xs, 50.0), xs.iter().copied());
-    let y = Axis::around(&super::visible(&title), y_scale, ys);
+    let y = Axis::around(&title, y_scale, ys);
 
     let (mut theory, mut measured) = (Vec::new(), Vec::new());
     for (series, colour) in group.iter().zip(COLOURS) {
