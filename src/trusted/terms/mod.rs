@@ -17,7 +17,9 @@ pub(crate) use builtin::{BUILTINS, Function};
 pub use claim::{Claim, Verdict};
 pub(crate) use claim::{Comparison, Constant, Names, Relation, Statement, Variable, WrittenCase};
 pub(crate) use domain::{Combination, Domain, End, Member, Structure};
-pub(crate) use elaborate::{Context, parse_claims, parse_expression, parse_relation, prelude};
+#[cfg(feature = "cli")]
+pub(crate) use elaborate::prelude;
+pub(crate) use elaborate::{Context, parse_claims, parse_expression, parse_relation};
 pub(crate) use graph::{Graph, TermId};
 pub(crate) use law::Law;
 pub(crate) use setting::Setting;

@@ -27,6 +27,7 @@ pub(super) fn definitions() -> &'static [Definition] {
 }
 
 /// The usage and the help of every function that a claim may want: those of the prelude have a comment.
+#[cfg(feature = "cli")]
 pub(crate) fn functions() -> impl Iterator<Item = (String, &'static str)> {
     let given = BUILTINS.iter().map(|it| (it.usage, it.help)).chain(INTRINSICS);
     let defined = definitions().iter().filter_map(|it| Some((it.usage(), it.help()?)));
