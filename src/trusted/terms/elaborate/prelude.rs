@@ -2,11 +2,10 @@
 
 use std::sync::LazyLock;
 
-use super::call::{Definition, INTRINSICS};
+use super::call::Definition;
 use crate::trusted::error::Source;
 use crate::trusted::syntax::tree::Statement;
 use crate::trusted::syntax::{Ambiguity, parse_blocks};
-use crate::trusted::terms::BUILTINS;
 
 pub(crate) const TEXT: &str = include_str!("prelude.claims");
 
@@ -29,6 +28,8 @@ pub(super) fn definitions() -> &'static [Definition] {
 /// The usage and the help of every function that a claim may want: those of the prelude have a comment.
 #[cfg(feature = "cli")]
 pub(crate) fn functions() -> impl Iterator<Item = (String, &'static str)> {
+    use {super::call::INTRINSICS, crate::trusted::terms::BUILTINS};
+
     let given = BUILTINS.iter().map(|it| (it.usage, it.help)).chain(INTRINSICS);
     let defined = definitions().iter().filter_map(|it| Some((it.usage(), it.help()?)));
     given.map(|(usage, help)| (usage.to_owned(), help)).chain(defined)
