@@ -49,8 +49,6 @@ mod prove;
 #[cfg(feature = "claims")]
 mod report;
 #[cfg(feature = "claims")]
-mod sampler;
-#[cfg(feature = "claims")]
 mod search;
 #[cfg(feature = "claims")]
 pub mod trials;

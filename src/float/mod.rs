@@ -1,11 +1,13 @@
-//! The fast arithmetics for a tape, and its gradients. They propose, and are trusted with nothing.
+//! The fast arithmetics for a tape, and its gradients. No witness or proof rests on them.
 
 mod adjoint;
 mod jacobi;
 mod real;
+mod tracking;
 mod wide;
 
 pub(crate) use adjoint::Adjoint;
 pub(crate) use jacobi::{Approximate, jacobi};
 pub(crate) use real::{Float, Real};
+pub(crate) use tracking::{Extended, Rounded, Scaled, Tracking, UNDERFLOW};
 pub(crate) use wide::Wide;

@@ -1,0 +1,32 @@
+//! The cells of a claim whose variables are all discrete.
+
+use crate::error::Result;
+use crate::trusted::Case;
+use crate::trusted::tape::assignments;
+use crate::trusted::terms::{Claim, Domain};
+
+/// The most cells in a grid of sets, before any `given` selects among them.
+pub(crate) const MAX_CELLS: usize = 10_000;
+/// Ranges with no more cells than this are not searched: every cell is tested.
+const FEW_CELLS: usize = 128;
+
+/// Whether each parameter ranges over a set.
+pub(crate) fn is_grid(claim: &Claim) -> bool {
+    claim.variables.iter().all(|variable| variable.is_drawn() || matches!(variable.domain, Domain::Set(_)))
+}
+
+/// Every cell, with the first variable slowest; `None` if ranges give too many.
+pub(crate) fn cells(claim: &Claim) -> Result<Option<Vec<Case>>> {
+    let is_finite =
+        |domain: &Domain| matches!(domain, Domain::Set(_) | Domain::Integers { high: Some(_), .. });
+    if !claim.variables.iter().all(|variable| variable.is_drawn() || is_finite(&variable.domain)) {
+        return Ok(None);
+    }
+    let all = assignments(claim, if is_grid(claim) { MAX_CELLS } else { FEW_CELLS })?;
+    if all.is_none() && is_grid(claim) {
+        let error = claim.error(None, format!("the grid has more than the limit of {MAX_CELLS} cells"));
+        return Err(error.help("use fewer values; a claim can also give a range, which is searched"));
+    }
+    let case = |assignment| Case { assignment, entries: vec![Vec::new(); claim.variables.len()] };
+    Ok(all.map(|all| all.into_iter().map(case).collect()))
+}

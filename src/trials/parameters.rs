@@ -1,0 +1,224 @@
+//! One value for each parameter of a claim, and what can be decided there without any draws.
+
+use dashu_base::Abs;
+use serde_json::Value;
+
+use crate::decimal::{self, Rational};
+use crate::error::{Error, Result};
+use crate::findings::At;
+use crate::float::{Extended, Rounded, Tracking};
+use crate::trials::decide::cancel::cancelled;
+use crate::trials::decide::radicals::separation;
+use crate::trials::run::settle::{
+    Decision, in_extended_range, in_intervals, interval_cost, is_final, outputs,
+};
+use crate::trials::shortcuts::sampler::Cell;
+use crate::trials::tests::diagnosis::Doubt;
+use crate::trusted::Case;
+use crate::trusted::interval::{Enclosure, Rigorous};
+use crate::trusted::tape::{Arithmetic, Assignment, Fault, Lowering, Machine, Op, Slot, Test};
+use crate::trusted::terms::{Claim, Comparator, Comparison, Domain, Kind, Term, TermId};
+
+/// The spikes that the samplers have the range for.
+const SPIKES: std::ops::RangeInclusive<f64> = 1e-300..=1e300;
+
+/// Interval arithmetic is tried with these bits. The last resolve any `f64` beside 1.
+const PRECISIONS: [usize; 3] = [96, 384, 1280];
+/// A precision is not tried if it would take more nanoseconds than this.
+const MOST_INTERVAL_COST: f64 = 2e9;
+/// A value is refined until its error is this part of it.
+const ACCURATE: f64 = 1e-13;
+
+/// A cell in the making. The random variables never get a value.
+#[derive(Clone)]
+pub(crate) struct Parameters<'a> {
+    pub lowering: Lowering<'a>,
+    entries: Vec<Vec<Rational>>,
+}
+
+impl<'a> Parameters<'a> {
+    /// A point at which only the discrete variables of `assignment` have values.
+    pub fn new(claim: &'a Claim, assignment: &Assignment) -> Self {
+        Self { lowering: Lowering::at(claim, assignment), entries: vec![Vec::new(); assignment.len()] }
+    }
+
+    pub fn of(claim: &'a Claim, case: &Case) -> Result<Self> {
+        let mut parameters = Self::new(claim, &case.assignment);
+        for &index in claim.order.iter().filter(|&&index| !case.entries[index].is_empty()) {
+            parameters.set(index, case.entries[index].clone())?;
+        }
+        Ok(parameters)
+    }
+
+    pub fn into_case(self) -> Case {
+        Case { assignment: self.lowering.assignment, entries: self.entries }
+    }
+
+    /// Gives a continuous variable its entries, as a witness would write them.
+    pub fn set(&mut self, variable: usize, entries: Vec<Rational>) -> Result<()> {
+        let shape = self.lowering.shape(variable)?;
+        let tape = &mut self.lowering.tape;
+        let numbers: Vec<Slot> = entries.iter().map(|entry| tape.number(entry.clone())).collect();
+        let written = if let [number] = numbers[..] { number } else { tape.push(Op::Join(numbers), shape) };
+        self.lowering.read(variable, written)?;
+        self.entries[variable] = entries;
+        Ok(())
+    }
+
+    /// A scalar that depends on no draws, to the precision of an `f64`; NaN if it is undefined.
+    pub fn value(&mut self, term: TermId) -> Result<f64> {
+        let slot = self.lowering.term(term)?;
+        Ok(self.enclose(slot)?.value)
+    }
+
+    /// `upper - lower`, however small that is beside them.
+    pub fn room(&mut self, test: &Test) -> Result<Rounded> {
+        let Test { lower, upper, .. } = cancelled(&mut self.lowering.tape, test);
+        let room = self.lowering.tape.subtract(upper, lower);
+        self.enclose(room)
+    }
+
+    fn precisions(&self, outputs: &[Slot]) -> impl Iterator<Item = Rigorous> {
+        let is_affordable = |&math: &Rigorous| {
+            interval_cost(math, &self.lowering.tape, outputs.iter().copied()) <= MOST_INTERVAL_COST
+        };
+        PRECISIONS.into_iter().map(|bits| Rigorous { bits }).take_while(is_affordable)
+    }
+
+    fn enclose(&self, slot: Slot) -> Result<Rounded> {
+        let tape = &self.lowering.tape;
+        if let Some(exact) = tape.exact(slot) {
+            return Ok(Extended.number(exact).narrowed());
+        }
+        let is_accurate = |x: Rounded| x.error <= ACCURATE * x.value.abs() || x.reach() < f64::MIN_POSITIVE;
+        let mut best =
+            Machine::new(Extended, tape, [slot])?.scalar(slot).map_or(Rounded::UNKNOWN, |x| x.narrowed());
+        let slots = [slot];
+        let mut precisions = self.precisions(&slots);
+        while !is_accurate(best)
+            && let Some(math) = precisions.next()
+        {
+            let machine = Machine::new(math, tape, [slot])?;
+            if let Some([low, high]) = machine.scalar(slot).ok().and_then(Enclosure::ends) {
+                let width = Tracking.number(&(&high - low)).reach();
+                let high = Tracking.number(&high);
+                best = Rounded::new(high.value, high.error + width);
+            }
+        }
+        Ok(best)
+    }
+
+    /// Decides a comparison that depends on no draws, in intervals.
+    pub fn decide(&mut self, test: &Test) -> Result<Decision> {
+        if let Some(holds) = self.lowering.tape.decides(test) {
+            return Ok(Ok(Some(holds)));
+        }
+        let test = cancelled(&mut self.lowering.tape, test);
+        let room = self.lowering.tape.subtract(test.upper, test.lower);
+        let (tape, outputs) = (&self.lowering.tape, [&outputs(&test)[..], &[room]].concat());
+        let mut decision = in_extended_range(&Machine::new(Extended, tape, outputs.iter().copied())?, &test);
+        let mut precisions = self.precisions(&outputs);
+        while !is_final(decision)
+            && let Some(math) = precisions.next()
+        {
+            let machine = Machine::new(math, tape, outputs.iter().copied())?;
+            decision = in_intervals(math, &machine, &test);
+            if decision == Ok(None)
+                && let Some(ends) = machine.scalar(room).ok().and_then(Enclosure::ends)
+                && let Some(bits) = separation(tape, room).filter(|&bits| bits <= math.bits as f64)
+                && ends.into_iter().all(|end| end.abs() < Rational::from(2).pow(-bits as isize))
+            {
+                decision = Ok(Some(!test.strict));
+            }
+        }
+        Ok(decision)
+    }
+
+    /// What is behind a comparison that is not decided.
+    pub fn doubt(&mut self, test: &Test) -> Result<Doubt> {
+        let (decision, tape, sides) = (self.decide(test)?, &self.lowering.tape, [test.lower, test.upper]);
+        let Some(math) = self.precisions(&sides).last().filter(|_| !matches!(decision, Ok(Some(_)))) else {
+            return Ok(if decision == Err(Fault::Undefined) { Doubt::Undefined } else { Doubt::Coarse });
+        };
+        let machines = (&Machine::new(Extended, tape, sides)?, &Machine::new(math, tape, sides)?);
+        Ok(Doubt::of(decision, test.strict, tape, &sides, machines))
+    }
+
+    /// Whether a `given` lets the cell in, as two conditions. An equality between scalars is an inequality
+    /// each way, so that a bisection can meet it.
+    pub fn conditions(&mut self, given: &Comparison) -> Result<[Decision; 2]> {
+        let test = self.lowering.comparison(given)?;
+        let graph = &self.lowering.claim.graph;
+        let scalars = [given.left, given.right].iter().all(|&side| graph.kind(side) == Kind::Scalar);
+        if given.comparator != Comparator::Equal || !scalars {
+            return Ok([self.decide(&test)?, Ok(Some(true))]);
+        }
+        let [left, right] = test.sides;
+        let at_most = |lower, upper| Test { lower, upper, ..test };
+        Ok([self.decide(&at_most(left, right))?, self.decide(&at_most(right, left))?])
+    }
+
+    /// The parameters that a sampler needs.
+    pub fn cell(&mut self) -> Result<Cell> {
+        let claim = self.lowering.claim;
+        let span = |name: &str| claim.variable(name).and_then(|index| claim.variables[index].span);
+        let d = self.lowering.integer(claim.names["d"], span("d"))? as usize;
+        let n = self.lowering.integer(claim.names["n"], span("n"))? as u64;
+        let nu = self.value(claim.names["nu"])?;
+        if !SPIKES.contains(&nu) {
+            let message = format!("trials need nu between {:e} and {:e}", SPIKES.start(), SPIKES.end());
+            return Err(self.lowering.error(span("nu"), message));
+        }
+        Ok(Cell {
+            d,
+            n,
+            nu,
+            noise: self.law("noise")?,
+            signal: self.law("signal")?,
+            direction: self.law("direction")?,
+        })
+    }
+
+    fn law<L: std::str::FromStr<Err: ToString>>(&self, variable: &str) -> Result<L> {
+        self.lowering
+            .law(self.lowering.claim.names[variable])
+            .map_or("", crate::trusted::terms::Law::name)
+            .parse()
+            .map_err(|error: L::Err| Error::new(error.to_string()))
+    }
+
+    /// The cell as reports give it. A law is left out unless the claim chose it.
+    pub fn at(&mut self) -> Result<At> {
+        let claim = self.lowering.claim;
+        let mut at = At::default();
+        for (index, variable) in
+            claim.variables.iter().enumerate().filter(|(_, variable)| !variable.is_drawn())
+        {
+            let member = match (&variable.domain, self.lowering.assignment[index]) {
+                (Domain::Set(members), Some(choice)) => Some(&members[choice as usize]),
+                _ => None,
+            };
+            let value = match (claim.graph.kind(variable.term), member) {
+                (Kind::Law, _) if variable.span.is_none() => continue,
+                (Kind::Scalar, _) => number(self.value(variable.term)?),
+                (_, Some(member)) => match &claim.graph[member.term] {
+                    Term::Law(law) => law.name().into(),
+                    _ => member.text.clone().into(),
+                },
+                (kind, None) => {
+                    let rows = self.lowering.shape(index)?.rows;
+                    let entries = self.entries[index].iter().map(|entry| number(decimal::to_f64(entry)));
+                    let row = |i: usize| entries.clone().skip(i).step_by(rows).collect::<Value>();
+                    if kind == Kind::Matrix { (0..rows).map(row).collect() } else { entries.collect() }
+                }
+            };
+            at.0.insert(variable.name.clone(), value);
+        }
+        Ok(at)
+    }
+}
+
+/// A whole number is written without a point.
+fn number(value: f64) -> Value {
+    if value.fract() == 0.0 && value.abs() <= 1e15 { (value as i64).into() } else { value.into() }
+}
