@@ -59,7 +59,7 @@ impl Session<'_> {
         let mut ranked = Vec::new();
         for values in assignments(&candidates) {
             let Some(bound) = Self::bind(cited, &values).filter(|_| self.spend(1000)) else { continue };
-            let Some(instance) = self.theory.instance(cited, &bound) else { continue };
+            let Some(instance) = self.theory.instance(cited, bound.clone()) else { continue };
             let brought = monomials(&instance.gives);
             let (shared, new) =
                 (brought.intersection(&familiar).count(), brought.difference(&familiar).count());

@@ -226,8 +226,7 @@ impl Session<'_> {
     fn parts(&self, roots: Vec<TermId>) -> Vec<TermId> {
         let claim = self.theory.claim;
         let is_opaque = |id: TermId| {
-            let is_named = |name: &str| claim.setting.is_some() && claim.names[name] == id;
-            ["theta_hat", "Sigma", "P", "p11", "p_tilde", "P22"].into_iter().any(is_named)
+            proof::View::of(claim).whole.iter().any(|&name| claim.names[name] == id)
                 || matches!(claim.graph[id], Term::Fold { .. })
         };
         claim.graph.reachable(roots, is_opaque)

@@ -3,8 +3,10 @@
 //! A scalar is a polynomial in atoms. An array is a sum of words, which are products of array atoms, each
 //! with a scalar coefficient. `None` means that a value has no normal form, or costs too much: it proves nothing.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::ops::Index;
+
+use rustc_hash::FxHashMap;
 
 use super::{AtomId, Polynomial};
 use crate::trusted::decimal::Rational;
@@ -36,6 +38,21 @@ pub(crate) struct Traits {
     /// X'X is the identity.
     pub orthonormal: bool,
     pub integer: bool,
+}
+
+impl Traits {
+    pub fn vector(length: &Polynomial) -> Self {
+        Self { shape: Some([length.clone(), Polynomial::number(1)]), ..Self::default() }
+    }
+
+    pub fn symmetric(order: &Polynomial) -> Self {
+        Self { shape: Some([order.clone(), order.clone()]), symmetric: true, ..Self::default() }
+    }
+
+    /// Only the shape of `array`.
+    pub fn like(array: &Array) -> Self {
+        Self { shape: Some(array.shape.clone()), ..Self::default() }
+    }
 }
 
 /// Rows and columns.
@@ -127,7 +144,7 @@ pub(crate) fn is_one(polynomial: &Polynomial) -> bool {
 /// The atoms of one derivation, and the work that it may still take.
 pub(crate) struct Algebra {
     atoms: Vec<(Atom, Traits)>,
-    ids: HashMap<Atom, AtomId>,
+    ids: FxHashMap<Atom, AtomId>,
     fuel: usize,
 }
 
@@ -141,7 +158,7 @@ impl Index<AtomId> for Algebra {
 
 impl Algebra {
     pub fn new(fuel: usize) -> Self {
-        Self { atoms: Vec::new(), ids: HashMap::new(), fuel }
+        Self { atoms: Vec::new(), ids: FxHashMap::default(), fuel }
     }
 
     /// Fails, and spends nothing, if less than `work` is left.
@@ -284,9 +301,9 @@ impl Algebra {
     }
 
     fn meeting(&self, first: (AtomId, bool), second: (AtomId, bool)) -> Meeting {
-        let axis = |atom: AtomId| match &self[atom] {
-            Atom::Call(Function::Complement, arguments) => arguments[0].array()?.as_atom(),
-            _ => None,
+        let axis = |atom: AtomId| {
+            let Atom::Call(Function::Complement, arguments) = &self[atom] else { return None };
+            arguments[0].array()?.as_atom()
         };
         match (first, second) {
             ((a, true), (b, false)) if a == b && self.traits(a).orthonormal => Meeting::Identity,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
 use crate::trusted::error::Source;
-use crate::trusted::terms::{Claim, parse_claims};
+use crate::trusted::terms::{Claim, Setting, parse_claims};
 
 pub(crate) const FACTS_TEXT: &str = include_str!("facts.claims");
 
@@ -15,6 +15,37 @@ let s = sin(angle(theta_hat, theta)); let c = cos(angle(theta_hat, theta))
 let m = eig(Sigma_hat, 1) - 1
 let y = U2' * theta_hat; let z = align(eigvec(outer(y, y), 1), y)
 let b = dot(z, p_tilde); let q = dot(z, P22 * z)";
+
+/// How proofs see the names that a setting defines.
+pub(crate) struct View {
+    /// Arrays that are atoms, whatever they are defined as: each with its size, and whether it is a symmetric matrix
+    /// rather than a vector.
+    pub(super) atoms: &'static [(&'static str, &'static str, bool)],
+    /// Names that are read as sums of others, each with its sign.
+    pub(super) sums: &'static [(&'static str, &'static [(i8, &'static str)])],
+    /// The facts say all that is needed of these, so a search need not take them apart.
+    pub whole: &'static [&'static str],
+}
+
+impl View {
+    pub fn of(claim: &Claim) -> Self {
+        let spiked =
+            Self { atoms: &[], sums: &[], whole: &["theta_hat", "Sigma", "P", "p11", "p_tilde", "P22"] };
+        match claim.setting {
+            None => Self { whole: &[], ..spiked },
+            Some(Setting::Spiked) => spiked,
+            // It is `use spiked` with a random P.
+            Some(Setting::Sample) => Self {
+                atoms: &[("P", "d", true), ("w_bar", "d", false)],
+                sums: &[
+                    ("Sigma_hat", &[(1, "Sigma"), (1, "P")]),
+                    ("P3", &[(-1, "P1"), (-1, "P2"), (1, "P")]),
+                ],
+                ..spiked
+            },
+        }
+    }
+}
 
 static FACTS: LazyLock<Vec<Arc<Claim>>> = LazyLock::new(|| {
     let source = Source::new("facts", &FACTS_TEXT.replace("use spiked", SPIKED));

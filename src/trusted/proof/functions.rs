@@ -78,79 +78,102 @@ fn factors(x: &Polynomial) -> Option<(Rational, Vec<Polynomial>)> {
     Some((lead.clone(), factors))
 }
 
+/// Both arrays, if they have one shape.
+fn alike<'a>(a: &'a Array, b: &'a Array) -> Option<(&'a Array, &'a Array)> {
+    (a.shape == b.shape).then_some((a, b))
+}
+
 impl Reader<'_> {
     /// `kind` is that of the result. A row among the arguments has been made a column.
     pub(super) fn call(&mut self, function: F, arguments: &[Value], kind: Kind) -> Option<Value> {
-        match arguments {
-            [Value::Scalar(size)] if kind != Kind::Scalar => {
-                self.index(size, size)?;
-                let ones = Atom::Call(F::Ones, arguments.to_vec());
-                let traits =
-                    Traits { shape: Some([size.clone(), Polynomial::number(1)]), ..Traits::default() };
-                Some(if function == F::Eye {
-                    Value::Array(Array::identity(size))
-                } else {
-                    self.algebra.value(ones, traits)
-                })
+        let scalar = |position: usize| arguments.get(position)?.scalar();
+        let array = |position: usize| arguments.get(position)?.array();
+        let (one, is_binary) = (Polynomial::number(1), arguments.len() == 2);
+        let mut arguments = arguments.to_vec();
+        // An arm returns a normal form, or gives the traits of the call as an atom.
+        let traits = match function {
+            F::Abs | F::Exp | F::Sin | F::Cos | F::Atan => {
+                return self.algebra.elementary(function, scalar(0)?).map(Value::Scalar);
             }
-            [Value::Scalar(x)] => self.of_scalar(function, x).map(Value::Scalar),
+            F::Sqrt | F::Log => {
+                self.require(scalar(0)?.clone(), Sign::of_order(function == F::Log));
+                return self.algebra.elementary(function, scalar(0)?).map(Value::Scalar);
+            }
+            F::Asin | F::Acos => {
+                self.require(&one - scalar(0)?, Sign::NonNegative);
+                self.require(one + scalar(0)?, Sign::NonNegative);
+                return self.algebra.elementary(function, scalar(0)?).map(Value::Scalar);
+            }
             // max(x, y) and min(x, y) are (x + y ± |x - y|) / 2.
-            [Value::Scalar(x), Value::Scalar(y)] => {
+            F::Min | F::Max if is_binary => {
+                let (x, y) = (scalar(0)?, scalar(1)?);
                 let gap = self.algebra.elementary(F::Abs, &(x - y))?;
                 let twice = if function == F::Max { gap } else { -&gap } + x + y;
-                Some(Value::Scalar(twice.scaled(&(Rational::ONE / Rational::from(2)))))
+                return Some(Value::Scalar(twice.scaled(&(Rational::ONE / Rational::from(2)))));
             }
-            [Value::Array(a), rest @ ..] if kind == Kind::Scalar => {
-                self.measure(function, a, rest.first()).map(Value::Scalar)
+            F::Min | F::Max => Traits::default(),
+            F::Norm if is_binary && *scalar(1)? != Polynomial::number(2) => {
+                self.require(scalar(1)?.clone(), Sign::Positive);
+                Traits::default()
             }
-            [Value::Array(a), rest @ ..] => self.transform(function, a, rest.first(), kind),
-            _ => None,
-        }
-    }
-
-    pub(super) fn of_scalar(&mut self, function: F, x: &Polynomial) -> Option<Polynomial> {
-        let one = Polynomial::number(1);
-        match function {
-            F::Sqrt => self.require(x.clone(), Sign::NonNegative),
-            F::Log => self.require(x.clone(), Sign::Positive),
-            F::Asin | F::Acos => {
-                [&one - x, one + x].into_iter().for_each(|gap| self.require(gap, Sign::NonNegative))
+            F::Norm | F::NormF | F::NormNuc | F::NormMax => {
+                return self.algebra.magnitude(function, array(0)?, None).map(Value::Scalar);
             }
-            _ => {}
-        }
-        self.algebra.elementary(function, x)
-    }
-
-    pub(super) fn reciprocal(&mut self, x: &Polynomial) -> Option<Polynomial> {
-        self.require_nonzero(x)?;
-        self.algebra.reciprocal(x)
-    }
-
-    /// A function from arrays to a scalar.
-    fn measure(&mut self, function: F, a: &Array, second: Option<&Value>) -> Option<Polynomial> {
-        let mut arguments: Vec<Value> =
-            [Value::Array(a.clone())].into_iter().chain(second.cloned()).collect();
-        match (function, second) {
-            (F::Norm | F::NormF | F::NormNuc | F::NormMax, None) => {
-                return self.algebra.magnitude(function, a, None);
+            F::Dot => return self.algebra.inner(array(0)?, array(1)?).map(Value::Scalar),
+            F::Outer => {
+                return self.algebra.product(array(0)?, &self.algebra.transpose(array(1)?)).map(Value::Array);
             }
-            (F::Norm, Some(Value::Scalar(p))) if *p == Polynomial::number(2) => {
-                return self.measure(function, a, None);
+            F::Eye => {
+                return self
+                    .index(scalar(0)?, scalar(0)?)
+                    .and(scalar(0).map(Array::identity))
+                    .map(Value::Array);
             }
-            (F::Norm, Some(Value::Scalar(p))) => self.require(p.clone(), Sign::Positive),
-            (F::Sv, Some(Value::Scalar(k))) => {
-                a.shape.iter().try_for_each(|size| self.index(k, size))?;
-                return self.algebra.magnitude(function, a, Some(k));
+            F::Ones => self.index(scalar(0)?, scalar(0)?).and(scalar(0).map(Traits::vector))?,
+            F::Trace => return self.algebra.trace(array(0)?).map(Value::Scalar),
+            F::Det => array(0)?.square_size().map(|_| Traits::default())?,
+            F::Inv => {
+                let determinant = self.call(F::Det, &arguments, Kind::Scalar)?;
+                self.require_nonzero(determinant.scalar()?)?;
+                Traits { symmetric: self.algebra.is_symmetric(array(0)?), ..Traits::like(array(0)?) }
             }
-            (F::Eig, Some(Value::Scalar(k))) => {
-                self.index(k, a.square_size()?)?;
-                return self.algebra.eigenvalue(a, k);
+            F::Diag if kind == Kind::Matrix => Traits::symmetric(&array(0)?.shape[0]),
+            F::Diag | F::Svs => Traits::vector(array(0)?.square_size()?),
+            F::Hadamard => {
+                let (a, b) = alike(array(0)?, array(1)?)?;
+                Traits {
+                    symmetric: self.algebra.is_symmetric(a) && self.algebra.is_symmetric(b),
+                    ..Traits::like(a)
+                }
             }
-            (F::Dot, Some(Value::Array(b))) => return self.algebra.inner(a, b),
-            (F::Trace, None) => return self.algebra.trace(a),
-            (F::Det, None) => a.square_size().map(drop)?,
+            F::Eig => {
+                self.index(scalar(1)?, array(0)?.square_size()?)?;
+                return self.algebra.eigenvalue(array(0)?, scalar(1)?).map(Value::Scalar);
+            }
+            F::Sv => {
+                array(0)?.shape.iter().try_for_each(|size| self.index(scalar(1)?, size))?;
+                return self.algebra.magnitude(function, array(0)?, scalar(1)).map(Value::Scalar);
+            }
+            F::Eigs => Traits::vector(&self.symmetrise(&mut arguments[0])?),
+            // At a tie, these two stand for any choice of eigenvectors.
+            F::Eigvec => {
+                let order = self.symmetrise(&mut arguments[0])?;
+                self.index(scalar(1)?, &order)
+                    .map(|()| Traits { orthonormal: true, ..Traits::vector(&order) })?
+            }
+            F::Proj => {
+                let order = self.symmetrise(&mut arguments[0])?;
+                self.index(scalar(1)?, &order).map(|()| Traits::symmetric(&order))?
+            }
+            F::Sqrtm | F::Logm => {
+                self.require_definite(array(0)?, Sign::of_order(function == F::Logm))?;
+                Traits::symmetric(&self.symmetrise(&mut arguments[0])?)
+            }
+            F::Expm => Traits::symmetric(&self.symmetrise(&mut arguments[0])?),
+            F::Absm => Traits::symmetric(&array(0)?.shape[1]),
             // The angle is between lines, so neither the order nor `align` changes it.
-            (F::Angle, Some(Value::Array(b))) if a.shape == b.shape => {
+            F::Angle => {
+                alike(array(0)?, array(1)?)?;
                 for argument in &mut arguments {
                     self.require_length(argument.array()?)?;
                     if let Some(Atom::Call(F::Align, pair)) =
@@ -160,63 +183,34 @@ impl Reader<'_> {
                     }
                 }
                 arguments.sort();
+                Traits::default()
             }
-            (F::Min | F::Max, None) => {}
-            _ => return None,
-        }
-        self.algebra.scalar(Atom::Call(function, arguments))
+            F::Align => {
+                let (u, _) = alike(array(0)?, array(1)?)?;
+                let orthonormal = u.as_atom().is_some_and(|atom| self.algebra.traits(atom).orthonormal);
+                Traits { orthonormal, ..Traits::like(u) }
+            }
+            F::Complement => {
+                let rows = &array(0)?.shape[0];
+                self.index(&one, &(rows - &one))?;
+                self.require_length(array(0)?)?;
+                Traits { shape: Some([rows.clone(), rows - &one]), orthonormal: true, ..Traits::default() }
+            }
+            // These have no normal form, so nothing is derived of them or from them.
+            F::Orthonormal => return None,
+        };
+        Some(self.algebra.value(Atom::Call(function, arguments), traits))
     }
 
-    /// A function from arrays to an array.
-    pub(super) fn transform(
-        &mut self,
-        function: F,
-        a: &Array,
-        second: Option<&Value>,
-        kind: Kind,
-    ) -> Option<Value> {
-        // The absolute value takes any matrix, and is a spectral function only of a symmetric one.
-        (function != F::Absm || self.algebra.is_symmetric(a)).then_some(())?;
-        let is_spectral =
-            matches!(function, F::Eigs | F::Eigvec | F::Proj | F::Sqrtm | F::Expm | F::Logm | F::Absm);
-        let a = &if is_spectral { self.algebra.symmetric_part(a)? } else { a.clone() };
-        let (rows, one) = (&a.shape[0], Polynomial::number(1));
-        let mut traits = Traits { symmetric: is_spectral && kind == Kind::Matrix, ..Traits::default() };
-        let mut columns = if kind == Kind::Vector { &one } else { &a.shape[1] }.clone();
-        match (function, second) {
-            (F::Outer, Some(Value::Array(b))) => {
-                return self.algebra.product(a, &self.algebra.transpose(b)).map(Value::Array);
-            }
-            // At a tie, these stand for any choice of eigenvectors.
-            (F::Eigvec | F::Proj, Some(Value::Scalar(k))) => {
-                self.index(k, rows)?;
-                traits.orthonormal = function == F::Eigvec;
-            }
-            (F::Sqrtm | F::Logm, None) => self.require_definite(a, Sign::of_order(function == F::Logm))?,
-            (F::Eigs | F::Expm | F::Absm, None) => {}
-            (F::Inv, None) => {
-                let determinant = self.measure(F::Det, a, None)?;
-                self.require_nonzero(&determinant)?;
-                traits.symmetric = self.algebra.is_symmetric(a);
-            }
-            (F::Diag, None) if kind == Kind::Matrix => (columns, traits.symmetric) = (rows.clone(), true),
-            (F::Diag | F::Svs, None) => a.square_size().map(drop)?,
-            (F::Hadamard, Some(Value::Array(b))) if a.shape == b.shape => {
-                traits.symmetric = self.algebra.is_symmetric(a) && self.algebra.is_symmetric(b);
-            }
-            (F::Align, Some(Value::Array(b))) if a.shape == b.shape => {
-                traits.orthonormal = a.as_atom().is_some_and(|atom| self.algebra.traits(atom).orthonormal);
-            }
-            (F::Complement, None) => {
-                (columns, traits.orthonormal) = (rows - &one, true);
-                self.index(&one, &columns)?;
-                self.require_length(a)?;
-            }
-            _ => return None,
-        }
-        traits.shape = Some([rows.clone(), columns]);
-        let arguments = [Value::Array(a.clone())].into_iter().chain(second.cloned()).collect();
-        Some(self.algebra.value(Atom::Call(function, arguments), traits))
+    pub(super) fn reciprocal(&mut self, x: &Polynomial) -> Option<Polynomial> {
+        self.require_nonzero(x)?;
+        self.algebra.reciprocal(x)
+    }
+
+    /// Replaces a matrix by its symmetric part, on which a spectral function acts, and returns its order.
+    fn symmetrise(&self, matrix: &mut Value) -> Option<Polynomial> {
+        *matrix = Value::Array(self.algebra.symmetric_part(matrix.array()?)?);
+        matrix.array()?.square_size().cloned()
     }
 
     /// Requires `k` to be one of `1..count`.

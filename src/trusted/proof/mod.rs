@@ -3,6 +3,8 @@
 //! Fix a case of the claim. Every atom then has a value: its true one where it is defined, and any one where
 //! it is not. Each line of a certificate is true of those values, given the lines that it rests on.
 
+#![deny(clippy::wildcard_enum_match_arm)]
+
 mod algebra;
 mod certificate;
 mod facts;
@@ -18,8 +20,8 @@ pub use certificate::Certificate;
 pub(crate) use certificate::{Line, Premise};
 #[cfg(feature = "cli")]
 pub(crate) use facts::FACTS_TEXT;
-pub(crate) use facts::fact;
 pub use facts::facts;
+pub(crate) use facts::{View, fact};
 pub(crate) use polynomial::{AtomId, Bound, Polynomial, Sign};
 pub(crate) use reader::Reader;
 pub(crate) use theory::{Implication, Theory};
@@ -58,7 +60,7 @@ impl Event {
         match premise {
             Premise::Step(index) => Some(Self::Step(*index)),
             Premise::Cite(name, _) => Some(Self::Cite(name.clone())),
-            _ => None,
+            Premise::Domain(_) | Premise::Given(_) | Premise::Fact(..) | Premise::Numeric(_) => None,
         }
     }
 
@@ -80,9 +82,9 @@ pub(crate) fn events<'a>(
     premises: impl IntoIterator<Item = &'a Premise>,
     earlier: &[Option<Proof>],
 ) -> Vec<Event> {
-    let of_premise = |premise: &Premise| match premise {
-        Premise::Step(index) if let Some(Some(proof)) = earlier.get(*index) => proof.events.clone(),
-        _ => Event::of(premise).into_iter().collect(),
+    let of_premise = |premise: &Premise| match Event::of(premise) {
+        Some(Event::Step(index)) if let Some(Some(proof)) = earlier.get(index) => proof.events.clone(),
+        event => event.into_iter().collect(),
     };
     let is_random = |event: &Event| event.statement(claim).is_some_and(|(_, it)| it.probability.is_some());
     premises.into_iter().flat_map(of_premise).filter(is_random).collect::<BTreeSet<_>>().into_iter().collect()
@@ -96,7 +98,8 @@ pub(crate) fn is_sure(claim: &Claim, premise: &Premise) -> bool {
     match premise {
         Premise::Given(index) => !claim.hypotheses.get(*index).is_some_and(is_random),
         Premise::Step(_) if claim.hypotheses.iter().any(is_random) => false,
-        _ => events(claim, [premise], &[]).is_empty(),
+        Premise::Step(_) | Premise::Cite(..) => events(claim, [premise], &[]).is_empty(),
+        Premise::Domain(_) | Premise::Fact(..) | Premise::Numeric(_) => true,
     }
 }
 
@@ -209,7 +212,7 @@ impl Checker<'_> {
     fn premises(&mut self, lines: &[usize], goals: &[Bound]) -> Option<BTreeSet<Premise>> {
         let premise = |line: usize| match &self.lines[line] {
             Line::Use { premise, .. } => Some(premise.clone()),
-            _ => None,
+            Line::Suppose(_) | Line::Square(_) | Line::Sum(_) | Line::Discharge { .. } => None,
         };
         self.meet(lines, goals)?.into_iter().map(premise).collect()
     }

@@ -158,7 +158,7 @@ impl Bound {
             Sign::Zero => [self.polynomial.clone(), -&self.polynomial]
                 .map(|side| Self::new(side, Sign::NonNegative))
                 .into(),
-            _ => vec![self.clone()],
+            Sign::NonNegative | Sign::Positive => vec![self.clone()],
         }
     }
 
@@ -170,7 +170,9 @@ impl Bound {
         };
         let signs_fit = || match self.sign {
             Sign::Zero => other.sign == Sign::NonNegative,
-            _ => other.sign != Sign::Zero && self.sign >= other.sign && a.sign() == b.sign(),
+            Sign::NonNegative | Sign::Positive => {
+                other.sign != Sign::Zero && self.sign >= other.sign && a.sign() == b.sign()
+            }
         };
         first == second && signs_fit() && self.polynomial.scaled(&(b / a)) == other.polynomial
     }

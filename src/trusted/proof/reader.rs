@@ -1,16 +1,32 @@
 //! From the terms of a claim to normal forms.
 
-use std::collections::HashMap;
+use std::slice::from_ref;
 
-use super::{Algebra, Array, Atom, Bound, Polynomial, Sign, Traits, Value};
+use rustc_hash::FxHashMap;
+
+use super::{Algebra, Array, Atom, Bound, Implication, Polynomial, Sign, Traits, Value, View};
 use crate::trusted::decimal::{Rational, to_integer};
 use crate::trusted::terms::{
-    Claim, Comparator, Fold, Function, Graph, Kind, Operator, Over, Reduction, Relation, Setting, Term,
-    TermId,
+    Binder, Claim, Comparator, Comparison, Fold, Function, Graph, Kind, Operator, Over, Reduction, Relation,
+    Term, TermId,
 };
 
 /// A power with a larger exponent is an atom.
 const EXPANDED_POWER: i64 = 32;
+
+/// Values for the variables of one claim, and what has been read at them.
+pub(super) struct Valuation {
+    /// `None` for a law, or for a variable with no normal form.
+    pub variables: Vec<Option<Value>>,
+    /// The terms that are defined with no condition. A later premise need not read them again.
+    total: FxHashMap<TermId, Value>,
+}
+
+impl Valuation {
+    pub fn new(variables: Vec<Option<Value>>) -> Self {
+        Self { variables, total: FxHashMap::default() }
+    }
+}
 
 /// Reads terms of one claim, with given values for its variables.
 pub(crate) struct Reader<'a> {
@@ -20,49 +36,83 @@ pub(crate) struct Reader<'a> {
     claim: &'a Claim,
     /// The claim's own, or an extension of it.
     graph: &'a Graph,
-    variables: &'a [Option<Value>],
-    values: HashMap<TermId, Value>,
+    valuation: &'a mut Valuation,
+    /// The terms read so far that rest on some of `conditions`.
+    partial: FxHashMap<TermId, Value>,
+    /// How often a condition has been made, or rested on.
+    reliances: usize,
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(
+    pub(super) fn new(
         algebra: &'a mut Algebra,
         claim: &'a Claim,
         graph: &'a Graph,
-        variables: &'a [Option<Value>],
+        valuation: &'a mut Valuation,
     ) -> Self {
-        Self { algebra, conditions: Vec::new(), claim, graph, variables, values: HashMap::new() }
+        let (conditions, partial, reliances) = Default::default();
+        Self { algebra, conditions, claim, graph, valuation, partial, reliances }
     }
 
     pub fn require(&mut self, polynomial: Polynomial, sign: Sign) {
-        let inequalities = Bound::new(polynomial, sign).inequalities().into_iter();
-        self.conditions.extend(inequalities.filter(|bound| bound.truth() != Some(true)));
+        for bound in Bound::new(polynomial, sign).inequalities() {
+            if bound.truth() != Some(true) {
+                self.conditions.push(bound);
+                self.reliances += 1;
+            }
+        }
     }
 
-    /// One bound for each comparison. Arrays are equal if their difference has norm 0, and A <= B if the least
-    /// eigenvalue of B - A is not negative.
+    /// One bound for each comparison.
     pub fn relation(&mut self, relation: &Relation) -> Option<Vec<Bound>> {
-        let mut bounds = Vec::new();
-        for comparison in &relation.comparisons {
-            let is_equation = comparison.comparator == Comparator::Equal;
-            let (lower, upper) = comparison.ascending();
-            let difference = match (self.read(lower)?, self.read(upper)?) {
-                (Value::Scalar(zero), array @ Value::Array(_)) if zero.is_zero() => array,
-                (array @ Value::Array(_), Value::Scalar(zero)) if zero.is_zero() => {
-                    self.times(&number(-1), &array)?
-                }
-                (lower, upper) => plus(&upper, -1, &lower)?,
-            };
-            let slack = match difference {
-                Value::Scalar(slack) => slack,
-                Value::Array(array) if is_equation => self.algebra.magnitude(Function::Norm, &array, None)?,
-                Value::Array(array) => self.algebra.least_eigenvalue(&array)?,
-            };
-            let sign =
-                if is_equation { Sign::Zero } else { Sign::of_order(comparison.comparator.is_strict()) };
-            bounds.push(Bound::new(slack, sign));
+        let bound = |comparison| self.difference(comparison).and_then(|it| self.bound(comparison, it));
+        relation.comparisons.iter().map(bound).collect()
+    }
+
+    /// A relation that is known to be defined, so that a part with no normal form can be passed over.
+    ///
+    /// Every order holds between empty matrices. An eigenvalue of theirs is an atom that may take any value, but
+    /// `t * eye(k) >= 0` would say `t >= 0`, and so requires `k >= 1`.
+    pub(super) fn hypothesis(mut self, relation: &Relation) -> Implication {
+        let mut requires = Vec::new();
+        let mut part = |comparison: &Comparison| {
+            let difference = self.difference(comparison)?;
+            if let Value::Array(array) = &difference
+                && comparison.comparator != Comparator::Equal
+                && self.algebra.symmetric_part(array)?.terms.keys().all(Vec::is_empty)
+            {
+                let nonempty = Bound::new(&array.shape[0] - &Polynomial::number(1), Sign::NonNegative);
+                requires.extend(Some(nonempty).filter(|it| it.truth() != Some(true)));
+            }
+            self.bound(comparison, difference)
+        };
+        let nothing = || Bound::new(Polynomial::default(), Sign::Zero);
+        let gives = relation.comparisons.iter().map(|it| part(it).unwrap_or_else(nothing)).collect();
+        Implication { requires, gives }
+    }
+
+    /// The side that is said to be larger, less the other.
+    fn difference(&mut self, comparison: &Comparison) -> Option<Value> {
+        let (lower, upper) = comparison.ascending();
+        match (self.read(lower)?, self.read(upper)?) {
+            (Value::Scalar(zero), array @ Value::Array(_)) if zero.is_zero() => Some(array),
+            (array @ Value::Array(_), Value::Scalar(zero)) if zero.is_zero() => {
+                self.times(&number(-1), &array)
+            }
+            (lower, upper) => plus(&upper, -1, &lower),
         }
-        Some(bounds)
+    }
+
+    /// Arrays are equal if their difference has norm 0, and A <= B if the least eigenvalue of B - A is not negative.
+    fn bound(&mut self, comparison: &Comparison, difference: Value) -> Option<Bound> {
+        let is_equation = comparison.comparator == Comparator::Equal;
+        let slack = match difference {
+            Value::Scalar(slack) => slack,
+            Value::Array(array) if is_equation => self.algebra.magnitude(Function::Norm, &array, None)?,
+            Value::Array(array) => self.algebra.least_eigenvalue(&array)?,
+        };
+        let sign = if is_equation { Sign::Zero } else { Sign::of_order(comparison.comparator.is_strict()) };
+        Some(Bound::new(slack, sign))
     }
 
     pub fn scalar(&mut self, id: TermId) -> Option<Polynomial> {
@@ -70,43 +120,42 @@ impl<'a> Reader<'a> {
     }
 
     pub fn read(&mut self, id: TermId) -> Option<Value> {
-        let value = match self.values.get(&id) {
-            Some(value) => value.clone(),
-            None if self.claim.setting == Some(Setting::Sample) => self.of_sample(id)?,
-            None => self.operation(id)?,
+        let before = self.reliances;
+        let value = if let Some(value) = self.valuation.total.get(&id) {
+            value.clone()
+        } else if let Some(value) = self.partial.get(&id) {
+            self.reliances += 1;
+            value.clone()
+        } else {
+            let value = self.viewed(id)?;
+            if self.graph.is_closed(id) {
+                let known =
+                    if self.reliances == before { &mut self.valuation.total } else { &mut self.partial };
+                known.insert(id, value.clone());
+            }
+            value
         };
         self.algebra.spend(match &value {
             Value::Scalar(scalar) => 1 + scalar.size(),
             Value::Array(array) => 1 + array.size(),
         })?;
-        if self.graph.is_closed(id) {
-            self.values.entry(id).or_insert_with(|| value.clone());
-        }
         Some(value)
     }
 
-    /// `use sample` is `use spiked` with a random P. So P and `w_bar` are atoms, rather than sums over the
-    /// draws, with Sigma_hat = Sigma + P and P3 = P - P1 - P2.
-    fn of_sample(&mut self, id: TermId) -> Option<Value> {
-        let names = &self.claim.names;
-        match ["P", "w_bar", "Sigma_hat", "P3"].into_iter().find(|&name| names[name] == id) {
-            Some("Sigma_hat") => plus(&self.read(names["Sigma"])?, 1, &self.read(names["P"])?),
-            Some("P3") => {
-                let others = plus(&self.read(names["P1"])?, 1, &self.read(names["P2"])?)?;
-                plus(&self.read(names["P"])?, -1, &others)
-            }
-            Some(name) => {
-                let (d, symmetric) = (self.scalar(names["d"])?, name == "P");
-                let shape = Some([d.clone(), if symmetric { d } else { Polynomial::number(1) }]);
-                Some(
-                    self.algebra.value(
-                        Atom::Named(name.to_owned()),
-                        Traits { shape, symmetric, ..Traits::default() },
-                    ),
-                )
-            }
-            None => self.operation(id),
+    /// A term as the [`View`] of the claim's setting has it.
+    fn viewed(&mut self, id: TermId) -> Option<Value> {
+        let (View { atoms, sums, .. }, names) = (View::of(self.claim), &self.claim.names);
+        if let Some(&(name, size, is_symmetric)) = atoms.iter().find(|(name, ..)| names[*name] == id) {
+            let size = self.scalar(names[size])?;
+            let traits = if is_symmetric { Traits::symmetric(&size) } else { Traits::vector(&size) };
+            return Some(self.algebra.value(Atom::Named(name.to_owned()), traits));
         }
+        let Some((_, parts)) = sums.iter().find(|(name, _)| names[*name] == id) else {
+            return self.operation(id);
+        };
+        let first = self.read(names[parts[0].1])?;
+        let first = self.times(&number(parts[0].0), &first)?;
+        parts[1..].iter().try_fold(first, |sum, &(sign, name)| plus(&sum, sign, &self.read(names[name])?))
     }
 
     fn operation(&mut self, id: TermId) -> Option<Value> {
@@ -115,8 +164,9 @@ impl<'a> Reader<'a> {
             Term::Number(value) => Some(number(value.clone())),
             Term::Pi => self.algebra.scalar(Atom::Pi).map(Value::Scalar),
             Term::Law(_) => None,
-            Term::Variable(index) => self.variables[*index].clone(),
+            Term::Variable(index) => self.valuation.variables[*index].clone(),
             Term::Constant(index) => self.read(self.claim.constants[*index].value),
+            // Only `fold` reads a body, and it binds a whole number.
             Term::Counter(level, _) => Some(self.counter(*level)),
             Term::Negate(a) => self.read(*a).and_then(|a| self.times(&number(-1), &a)),
             Term::Transpose(a) => self.transposed(*a),
@@ -131,7 +181,7 @@ impl<'a> Reader<'a> {
                         Value::Array(one_entry) if kind == Kind::Scalar => {
                             self.algebra.trace(&one_entry).map(Value::Scalar)
                         }
-                        product => Some(product),
+                        product @ (Value::Scalar(_) | Value::Array(_)) => Some(product),
                     },
                 }
             }
@@ -156,8 +206,9 @@ impl<'a> Reader<'a> {
                 Some(self.algebra.value(Atom::List(items), Traits { shape, ..Traits::default() }))
             }
             Term::Fold(fold) => self.fold(fold),
+            Term::Size(axis, array) => Some(Value::Scalar(self.read(*array)?.array()?.shape[*axis].clone())),
             // These have no normal form, so nothing is derived of them or from them.
-            Term::Member(..) | Term::Slice(..) | Term::Range(..) | Term::Blocks(_) | Term::Size(..) => None,
+            Term::Member(..) | Term::Slice(..) | Term::Range(..) | Term::Blocks(_) => None,
             Term::Iterate { .. } | Term::Entrywise { .. } | Term::Complex(..) | Term::Part(..) => None,
             Term::Compare(..) | Term::Not(_) | Term::Logic(..) | Term::If(..) => None,
         }
@@ -166,7 +217,7 @@ impl<'a> Reader<'a> {
     fn transposed(&mut self, id: TermId) -> Option<Value> {
         Some(match self.read(id)? {
             Value::Array(array) => Value::Array(self.algebra.transpose(&array)),
-            scalar => scalar,
+            scalar @ Value::Scalar(_) => scalar,
         })
     }
 
@@ -177,18 +228,20 @@ impl<'a> Reader<'a> {
     /// One over a scalar term. The factors of a product, and the base of a power, are inverted on their own.
     fn inverted(&mut self, id: TermId) -> Option<Value> {
         self.algebra.spend(1)?;
-        match self.graph[id] {
-            Term::Binary(Operator::Multiply, a, b) if self.graph.kind(a) == Kind::Scalar => {
-                let (a, b) = (self.inverted(a)?, self.inverted(b)?);
-                self.times(&a, &b)
-            }
-            Term::Binary(Operator::Power, a, k) if matches!(&self.graph[k], Term::Number(k) if k.is_int()) => {
-                let (a, k) =
-                    (self.inverted(a)?, self.scalar(k).filter(|k| k.as_number() > Some(Rational::ZERO))?);
-                self.power(&a, &k)
-            }
-            _ => self.scalar(id).and_then(|x| self.reciprocal(&x)).map(Value::Scalar),
+        if let Term::Binary(Operator::Multiply, a, b) = self.graph[id]
+            && self.graph.kind(a) == Kind::Scalar
+        {
+            let (a, b) = (self.inverted(a)?, self.inverted(b)?);
+            return self.times(&a, &b);
         }
+        if let Term::Binary(Operator::Power, a, k) = self.graph[id]
+            && matches!(&self.graph[k], Term::Number(k) if k.is_int())
+        {
+            let (a, k) =
+                (self.inverted(a)?, self.scalar(k).filter(|k| k.as_number() > Some(Rational::ZERO))?);
+            return self.power(&a, &k);
+        }
+        self.scalar(id).and_then(|x| self.reciprocal(&x)).map(Value::Scalar)
     }
 
     fn times(&mut self, a: &Value, b: &Value) -> Option<Value> {
@@ -208,10 +261,10 @@ impl<'a> Reader<'a> {
         let (factor, count) = match (base, small(exponent), small(&(exponent.clone() + exponent))) {
             (_, Some(k @ 0..), _) => (base.clone(), k),
             (Value::Scalar(x), Some(k), _) => (Value::Scalar(self.reciprocal(x)?), -k),
-            (Value::Array(a), Some(k), _) => (self.transform(Function::Inv, a, None, Kind::Matrix)?, -k),
-            (Value::Scalar(x), None, Some(halves)) => {
-                let root = self.of_scalar(Function::Sqrt, x)?;
-                return self.power(&Value::Scalar(root), &Polynomial::number(halves));
+            (Value::Array(_), Some(k), _) => (self.call(Function::Inv, from_ref(base), Kind::Matrix)?, -k),
+            (Value::Scalar(_), None, Some(halves)) => {
+                let root = self.call(Function::Sqrt, from_ref(base), Kind::Scalar)?;
+                return self.power(&root, &Polynomial::number(halves));
             }
             (Value::Scalar(x), ..) => {
                 self.require(x.clone(), Sign::Positive);
@@ -219,7 +272,7 @@ impl<'a> Reader<'a> {
             }
             (Value::Array(a), ..) => {
                 self.require_definite(a, Sign::Positive).filter(|()| self.algebra.is_symmetric(a))?;
-                let traits = Traits { shape: Some(a.shape.clone()), symmetric: true, ..Traits::default() };
+                let traits = Traits::symmetric(a.square_size()?);
                 return Some(self.algebra.value(Atom::Power(base.clone(), exponent.clone()), traits));
             }
         };
@@ -245,8 +298,7 @@ impl<'a> Reader<'a> {
                 return None;
             }
         };
-        let [crate::trusted::terms::Binder { over: Over::Entries, terms, filter: None }] = &binders[..]
-        else {
+        let [Binder { over: Over::Entries, terms, filter: None }] = &binders[..] else {
             return None;
         };
         let Term::Range(low, high) = self.graph[terms[0]] else { return None };

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::facts::fact;
+use super::reader::Valuation;
 use super::{Algebra, Array, Atom, Bound, Event, Polynomial, Premise, Reader, Sign, Traits, Value};
 use crate::trusted::error::Source;
 use crate::trusted::terms::{
-    Claim, Domain, Graph, Kind, Relation, Setting, Statement, Structure, Term, TermId, Variable,
+    Claim, Domain, Graph, Kind, Relation, Statement, Structure, Term, TermId, Variable,
 };
 use crate::trusted::terms::{parse_claims, parse_expression, parse_relation};
 use crate::trusted::{Case, Judgement, judge_up_to};
@@ -27,24 +28,24 @@ pub(crate) struct Theory<'a> {
     pub algebra: Algebra,
     /// The claim's terms, and those of the certificate.
     graph: Graph,
-    /// An atom for each variable; `None` for a law, or for a variable with no normal form.
-    variables: Vec<Option<Value>>,
+    /// An atom for each variable.
+    valuation: Valuation,
 }
 
 impl<'a> Theory<'a> {
     pub fn new(claim: &'a Claim, fuel: usize) -> Self {
-        let variables = vec![None; claim.variables.len()];
-        let mut theory = Self { claim, algebra: Algebra::new(fuel), graph: claim.graph.clone(), variables };
+        let valuation = Valuation::new(vec![None; claim.variables.len()]);
+        let mut theory = Self { claim, algebra: Algebra::new(fuel), graph: claim.graph.clone(), valuation };
         for &index in &claim.order {
             let variable = &claim.variables[index];
             let (atom, traits) = (Atom::Named(variable.name.clone()), theory.reader().traits(variable));
-            theory.variables[index] = traits.map(|traits| theory.algebra.value(atom, traits));
+            theory.valuation.variables[index] = traits.map(|traits| theory.algebra.value(atom, traits));
         }
         theory
     }
 
     pub fn reader(&mut self) -> Reader<'_> {
-        Reader::new(&mut self.algebra, self.claim, &self.graph, &self.variables)
+        Reader::new(&mut self.algebra, self.claim, &self.graph, &mut self.valuation)
     }
 
     /// An expression over the claim's names, and the conditions under which it is defined.
@@ -68,19 +69,22 @@ impl<'a> Theory<'a> {
             // In a case of the claim, the domains and the hypotheses are defined and true.
             Premise::Domain(name) => {
                 let variable = &claim.variables[claim.variable(name)?];
-                let gives = self.reader().membership(variable)?;
+                let mut domain = variable.domain.clone();
+                // All that a bound can say of these is that they are semidefinite.
+                if let Domain::Array {
+                    structure: it @ (Structure::Correlation | Structure::Projector), ..
+                } = &mut domain
+                {
+                    *it = Structure::Psd;
+                }
+                let gives = self.reader().membership(&Variable { domain, ..variable.clone() })?;
                 Some(Implication { requires: Vec::new(), gives })
             }
-            Premise::Given(index) => {
-                let gives = self.reader().relation(claim.hypotheses.get(*index)?)?;
-                Some(Implication { requires: Vec::new(), gives })
-            }
+            Premise::Given(index) => Some(self.reader().hypothesis(claim.hypotheses.get(*index)?)),
             Premise::Step(index) => self.reader().implication(&claim.steps.get(*index)?.relation),
             Premise::Fact(name, bindings) => self.bound_instance(fact(name)?, bindings),
             Premise::Cite(name, bindings) => match claim.cited.iter().find(|cited| cited.name == *name)? {
-                cited if cited.setting == Some(Setting::Sample) => {
-                    self.instance(cited, &self.same_draws(cited)?)
-                }
+                cited if cited.is_random() => self.instance(cited, self.same_draws(cited)?),
                 cited => self.bound_instance(cited, bindings),
             },
             Premise::Numeric(text) => self.numeric(text),
@@ -99,8 +103,8 @@ impl<'a> Theory<'a> {
         let Some(probability) = statement.probability else { return events.is_empty().then(Vec::new) };
         let (claim, mut goals) = (self.claim, Vec::new());
         let mut failure = |theory: &mut Self, owner: &Claim, probability: TermId| {
-            let variables = theory.same_draws(owner)?;
-            let mut reader = Reader::new(&mut theory.algebra, owner, &owner.graph, &variables);
+            let mut valuation = Valuation::new(theory.same_draws(owner)?);
+            let mut reader = Reader::new(&mut theory.algebra, owner, &owner.graph, &mut valuation);
             let failure = &Polynomial::number(1) - &reader.scalar(probability)?;
             // An event with a probability above 1 must not pay for the others.
             reader.require(failure.clone(), Sign::NonNegative);
@@ -117,8 +121,9 @@ impl<'a> Theory<'a> {
     }
 
     /// The conclusion of `source` at these values of its variables, which requires its domains and hypotheses.
-    pub fn instance(&mut self, source: &Claim, variables: &[Option<Value>]) -> Option<Implication> {
-        let mut reader = Reader::new(&mut self.algebra, source, &source.graph, variables);
+    pub fn instance(&mut self, source: &Claim, variables: Vec<Option<Value>>) -> Option<Implication> {
+        let mut valuation = Valuation::new(variables);
+        let mut reader = Reader::new(&mut self.algebra, source, &source.graph, &mut valuation);
         let ranged = source.variables.iter().filter(|variable| source.graph.kind(variable.term) != Kind::Law);
         for variable in ranged {
             let membership = reader.membership(variable)?;
@@ -138,26 +143,34 @@ impl<'a> Theory<'a> {
             variables.push(Some(value));
             requires.extend(conditions);
         }
-        let instance = self.instance(source, &variables)?;
+        let instance = self.instance(source, variables)?;
         Some(Implication { requires: [requires, instance.requires].concat(), ..instance })
     }
 
     /// A statement about random draws says nothing of other draws, or of values chosen after seeing them.
-    /// So each variable of `source` takes the variable of the same name, and every law here must be one of its.
+    /// So each variable of `source` takes the variable of the same name, which must be drawn just as it is.
     fn same_draws(&self, source: &Claim) -> Option<Vec<Option<Value>>> {
-        let laws = |claim: &Claim, index: usize| -> Vec<Term> {
-            let members = claim.variables[index].domain.terms().into_iter().map(|id| claim.graph[id].clone());
-            members.filter(|term| matches!(term, Term::Law(_))).collect()
+        let value = |theirs: &Variable| {
+            let index = self.claim.variable(&theirs.name)?;
+            let ours = &self.claim.variables[index];
+            let is_same = match (ours.law, theirs.law) {
+                (None, None) => {
+                    let allowed = laws(source, theirs);
+                    self.claim.graph.kind(ours.term) == source.graph.kind(theirs.term)
+                        && laws(self.claim, ours).iter().all(|law| allowed.contains(law))
+                }
+                // A setting draws the same for every claim, from the laws that its variables choose.
+                (Some(_), Some(_)) => {
+                    std::ptr::eq(self.claim, source)
+                        || source
+                            .setting
+                            .is_some_and(|it| self.claim.setting == Some(it) && it.defines(&ours.name))
+                }
+                (None, Some(_)) | (Some(_), None) => false,
+            };
+            is_same.then(|| self.valuation.variables[index].clone())
         };
-        let value = |theirs: usize| {
-            let ours = self.claim.variable(&source.variables[theirs].name)?;
-            let allowed = laws(source, theirs);
-            laws(self.claim, ours)
-                .iter()
-                .all(|law| allowed.contains(law))
-                .then(|| self.variables[ours].clone())
-        };
-        (0..source.variables.len()).map(value).collect()
+        source.variables.iter().map(value).collect()
     }
 
     fn numeric(&mut self, text: &str) -> Option<Implication> {
@@ -174,11 +187,17 @@ impl<'a> Theory<'a> {
         {
             return None;
         }
-        let gives = self.instance(&claim, &[])?.gives;
+        let gives = self.instance(&claim, Vec::new())?.gives;
         let case = Case { assignment: Vec::new(), entries: Vec::new() };
         let holds = matches!(judge_up_to(&claim, relation, &case, 128), Ok(Judgement::Holds(_)));
         holds.then(|| Implication { requires: Vec::new(), gives })
     }
+}
+
+/// The laws that `variable` ranges over, if it does.
+fn laws<'a>(claim: &'a Claim, variable: &Variable) -> Vec<&'a Term> {
+    let members = variable.domain.terms().into_iter().filter(|&id| claim.graph.kind(id) == Kind::Law);
+    members.map(|id| &claim.graph[id]).collect()
 }
 
 impl Reader<'_> {
@@ -192,6 +211,7 @@ impl Reader<'_> {
             Domain::Combinations(..) | Domain::Array { complex: true, .. } => return None,
             Domain::Interval { .. } => {}
             Domain::Integers { .. } => traits.integer = true,
+            // A set of arrays has none: under a setting's `unit(d)` or `sym(d)`, a member is not read as written.
             Domain::Set(ref members) => {
                 let members: Vec<_> =
                     members.iter().map(|member| self.scalar(member.term)).collect::<Option<_>>()?;
@@ -199,7 +219,7 @@ impl Reader<'_> {
             }
             Domain::Array { structure, ref sizes, complex: false } => {
                 traits.shape = Some(self.shape(structure, sizes)?);
-                traits.symmetric = structure.is_symmetric();
+                traits.symmetric = structure.is_symmetric() || structure == Structure::Diagonal;
                 traits.orthonormal = matches!(structure, Structure::Unit | Structure::Orth);
             }
         }
@@ -218,28 +238,28 @@ impl Reader<'_> {
     /// that the value is whole, has the right shape, is symmetric, or has orthonormal columns.
     fn membership(&mut self, variable: &Variable) -> Option<Vec<Bound>> {
         let domain = variable.indices.is_none().then_some(&variable.domain)?;
-        let (x, ends) = match (self.read(variable.term)?, domain) {
-            (Value::Scalar(x), &Domain::Interval { low, high }) => {
-                (x, [low, high].map(|end| end.map(|end| (end.term, !end.closed))))
+        let value = self.read(variable.term)?;
+        let ends = match *domain {
+            Domain::Interval { low, high } => [low, high].map(|end| end.map(|end| (end.term, !end.closed))),
+            Domain::Integers { low, high } => {
+                self.algebra.is_integer(value.scalar()?).then_some(())?;
+                [Some(low), high].map(|end| end.map(|end| (end, false)))
             }
-            (Value::Scalar(x), &Domain::Integers { low, high }) if self.algebra.is_integer(&x) => {
-                (x, [Some(low), high].map(|end| end.map(|end| (end, false))))
-            }
-            (Value::Scalar(x), Domain::Set(_)) => return self.among(&x, &domain.terms()),
-            (Value::Array(a), &Domain::Array { structure, ref sizes, complex: false }) => {
+            Domain::Set(_) => return self.among(value.scalar()?, &domain.terms()),
+            Domain::Array { structure, ref sizes, complex: false } => {
+                let a = value.array()?;
                 let fits = a.shape == self.shape(structure, sizes)?;
-                let fits = fits && (!structure.is_symmetric() || self.algebra.is_symmetric(&a));
-                return fits.then(|| self.in_structure(&a, structure))?;
+                let fits = fits && (!structure.is_symmetric() || self.algebra.is_symmetric(a));
+                return fits.then(|| self.in_structure(a, structure))?;
             }
-            _ => return None,
+            Domain::Array { complex: true, .. } | Domain::Combinations(..) => return None,
         };
+        let x = value.scalar()?;
         let mut bounds = Vec::new();
         for (end, direction) in ends.into_iter().zip([1, -1]) {
             let Some((end, strict)) = end else { continue };
-            bounds.push(Bound::new(
-                (&x - &self.scalar(end)?).scaled(&direction.into()),
-                Sign::of_order(strict),
-            ));
+            bounds
+                .push(Bound::new((x - &self.scalar(end)?).scaled(&direction.into()), Sign::of_order(strict)));
         }
         Some(bounds)
     }
