@@ -8,6 +8,7 @@ use std::sync::{Arc, LazyLock};
 
 use walkdir::{DirEntry, WalkDir};
 
+use crate::check::written_cases;
 use crate::error::{Error, Result, Source};
 use crate::limits;
 use crate::probe::probe;
@@ -184,6 +185,7 @@ impl Loader {
                 return Err(error.help(format!("the first is at {}:{}", first.source.name, first.line)));
             }
             probe(&claim)?;
+            written_cases(&claim)?;
             self.claims.push(claim);
         }
         Ok(())

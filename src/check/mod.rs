@@ -1,10 +1,12 @@
 //! A claim in, an outcome out.
 
 mod argument;
+mod cases;
 mod checker;
 mod outcome;
 mod verify;
 
+pub(crate) use cases::written_cases;
 pub use checker::Checker;
 pub use outcome::{Cited, Constants, Derivation, Outcome, Report, Step, Unchecked};
 pub use verify::{Scope, Status, Verification, verify};
@@ -34,7 +36,9 @@ pub fn check(claim: &Claim, options: &Options) -> Result<Outcome> {
 fn passes(claim: &Claim, conclusion: Verdict, steps: impl IntoIterator<Item = Verdict>) -> bool {
     let expected = claim.expected.unwrap_or(Verdict::Held);
     // A claim that is expected to be false may well have a false step.
-    conclusion.meets(expected) && (expected.is_adverse() || !steps.into_iter().any(Verdict::is_adverse))
+    conclusion.meets(expected)
+        && (expected.is_adverse() || !steps.into_iter().any(Verdict::is_adverse))
+        && cases::cases_refute(claim).unwrap_or(false)
 }
 
 /// The value of [`Outcome::follows`].
@@ -90,7 +94,8 @@ fn test(claim: &Claim, statement: &Statement, options: &Options) -> Result<Findi
     if claim.setting == Some(Setting::Sample) {
         return trials::test(claim, statement, options);
     }
-    let findings = search::test(claim, &statement.relation, options)?;
+    let witnesses = [options.witnesses.clone(), written_cases(claim)?].concat();
+    let findings = search::test(claim, &statement.relation, &Options { witnesses, ..options.clone() })?;
     let suspect = findings.suspicion.as_ref().and_then(|suspicion| suspicion.case.as_ref());
     Ok(match suspect.map(|case| derive_opposite(claim, &statement.relation, case)).transpose()?.flatten() {
         refutation @ Some(_) => {

@@ -3,6 +3,7 @@
 mod numpy;
 mod sampling;
 mod sharp;
+mod written;
 
 use serde::Serialize;
 
@@ -11,6 +12,7 @@ pub use sampling::{
     Unreliable, Weighted,
 };
 pub use sharp::{Best, Sharp, SharpAtSize};
+pub(crate) use written::with_complex_entries;
 
 use crate::error::Result;
 use crate::trusted::proof::Certificate;
@@ -76,7 +78,6 @@ pub struct Suspicion {
     pub numpy: Vec<String>,
 }
 
-#[allow(dead_code)]
 impl Suspicion {
     pub(crate) fn new(reason: impl Into<String>) -> Self {
         Self { reason: reason.into(), case: None, numpy: Vec::new() }
@@ -84,7 +85,7 @@ impl Suspicion {
 
     pub(crate) fn at(self, claim: &Claim, case: &Case) -> Result<Self> {
         let witness = case.to_witness(claim)?;
-        Ok(Self { numpy: numpy::assignments(claim, &witness), case: Some(witness), ..self })
+        Ok(Self { numpy: numpy::assignments(claim, case, &witness)?, case: Some(witness), ..self })
     }
 }
 
@@ -108,14 +109,20 @@ pub struct Refutation {
     /// The witness as lines of Python that use numpy.
     #[serde(skip)]
     pub numpy: Vec<String>,
+    /// The witness as a `case` line, unless the claim has draws.
+    #[serde(skip)]
+    pub case: Option<String>,
 }
 
 impl Refutation {
     pub(crate) fn new(claim: &Claim, counterexample: &Counterexample) -> Result<Self> {
         let witness = counterexample.case().to_witness(claim)?;
-        let numpy = numpy::assignments(claim, &witness);
+        let (numpy, case) = (
+            numpy::assignments(claim, counterexample.case(), &witness)?,
+            written::case_line(claim, &witness),
+        );
         let (violation, opposite) = (counterexample.violation().clone(), counterexample.opposite().cloned());
-        Ok(Self { witness, violation, opposite, numpy })
+        Ok(Self { witness, violation, opposite, numpy, case })
     }
 }
 

@@ -2,8 +2,10 @@
 
 use serde_json::Value;
 
-use crate::trusted::Witness;
-use crate::trusted::terms::{Claim, Domain, Kind, Structure};
+use crate::error::Result;
+use crate::trusted::tape::Lowering;
+use crate::trusted::terms::{Claim, Domain, Kind, Structure, Variable};
+use crate::trusted::{Case, Witness};
 
 const PYTHON_KEYWORDS: [&str; 35] = [
     "False", "None", "True", "and", "as", "assert", "async", "await", "break", "class", "continue", "def",
@@ -11,75 +13,92 @@ const PYTHON_KEYWORDS: [&str; 35] = [
     "lambda", "nonlocal", "not", "or", "pass", "raise", "return", "try", "while", "with", "yield",
 ];
 
-/// Lines that give each variable the value that the witness stands for, given `import numpy as np`.
-pub fn assignments(claim: &Claim, witness: &Witness) -> Vec<String> {
+/// Lines that give each variable the value that `witness` stands for, given `import numpy as np`.
+pub fn assignments(claim: &Claim, case: &Case, witness: &Witness) -> Result<Vec<String>> {
+    let mut lowering = Lowering::at(claim, &case.assignment);
     let mut lines = Vec::new();
-    for variable in &claim.variables {
+    for (index, variable) in claim.variables.iter().enumerate() {
         let reserved = variable.name == "np" || PYTHON_KEYWORDS.contains(&variable.name.as_str());
         let name = format!("{}{}", variable.name, if reserved { "_" } else { "" });
-        let value = &witness.0[&variable.name];
-        let Some(items) = value.as_array() else {
-            let quote = if claim.graph.kind(variable.term) == Kind::Law { "\"" } else { "" };
-            lines.push(format!(
-                "{name} = {quote}{}{quote}",
-                member(text(value), &variable.domain, claim, variable.term)
-            ));
-            continue;
+        let (value, rank) = (&witness.0[&variable.name], lowering.layout(index)?.rank);
+        let is_list = claim.graph.kind(variable.term) == Kind::Family;
+        let members = if is_list { items(value) } else { std::slice::from_ref(value) };
+        let literals = members.iter().map(|member| literal(claim, variable, member));
+        let literal =
+            if is_list { bracketed("[", literals.collect(), "]") } else { literals.flatten().collect() };
+        let reading = match (reading(variable, members, rank), is_list) {
+            (Some(reading), true) => format!("; {name} = [{} for _x in {name}]", reading.replace('$', "_x")),
+            (Some(reading), false) => format!("; {name} = {}", reading.replace('$', &name)),
+            (None, _) => String::new(),
         };
-        let opening = format!("{name} = np.array(");
-        let rows =
-            if items.first().is_some_and(Value::is_array) { matrix(items) } else { vec![row(items, &[])] };
-        let indent = " ".repeat(opening.len());
-        lines.extend(
-            rows.iter()
-                .enumerate()
-                .map(|(i, row)| format!("{}{row}", if i == 0 { &opening } else { &indent })),
-        );
-        let closing = match variable.domain {
-            Domain::Array { structure: Structure::Unit, .. } if !is_axis(items) => {
-                format!("); {name} = {name} / np.linalg.norm({name})")
-            }
-            // Gram-Schmidt is the QR factorisation whose R has a positive diagonal.
-            Domain::Array { structure: Structure::Orth, .. } => {
-                format!("); {name}, _r = np.linalg.qr({name}); {name} *= np.sign(np.diag(_r))")
-            }
-            _ => ")".to_owned(),
-        };
-        lines.last_mut().into_iter().for_each(|last| last.push_str(&closing));
+        lines.extend(bracketed(&format!("{name} = "), vec![literal], &reading));
     }
-    lines
+    Ok(lines)
+}
+
+/// What a member, written `$`, stands for, unless that is plainly itself.
+fn reading(variable: &Variable, members: &[Value], rank: usize) -> Option<String> {
+    let Domain::Array { structure, .. } = variable.domain else { return None };
+    match structure {
+        Structure::Unit if !members.iter().all(is_axis) => Some("$ / np.linalg.norm($)".to_owned()),
+        // Gram-Schmidt is the QR factorisation whose R has a positive diagonal.
+        Structure::Orth => Some("np.linalg.qr($)[0] * np.sign(np.diag(np.linalg.qr($)[1]))".to_owned()),
+        Structure::Projector => {
+            Some(format!("(lambda V: V @ V.T)(np.linalg.eigh($)[1][:, ::-1][:, :{rank}])"))
+        }
+        _ => None,
+    }
+}
+
+fn is_axis(vector: &Value) -> bool {
+    let non_zero: Vec<&str> = items(vector).iter().map(text).filter(|&entry| entry != "0").collect();
+    matches!(non_zero[..], ["1" | "-1"])
+}
+
+fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
 }
 
 fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
-/// A member of a set is written in the claim language, which has `^` for `**` and lists for arrays.
-fn member(text: &str, domain: &Domain, claim: &Claim, term: crate::trusted::terms::TermId) -> String {
-    match (domain, claim.graph.kind(term)) {
-        (Domain::Set(_), Kind::Vector | Kind::Matrix) if text.starts_with('[') => format!("np.array({text})"),
-        _ => text.replace('^', "**"),
-    }
-}
-
-fn is_axis(entries: &[Value]) -> bool {
-    let non_zero: Vec<&str> = entries.iter().map(text).filter(|&entry| entry != "0").collect();
-    matches!(non_zero[..], ["1" | "-1"])
-}
-
-fn row(entries: &[Value], widths: &[usize]) -> String {
-    let padded = |(j, entry)| format!("{:>width$}", text(entry), width = widths.get(j).copied().unwrap_or(0));
-    format!("[{}]", entries.iter().enumerate().map(padded).collect::<Vec<_>>().join(", "))
-}
-
-/// A line for each row, with the columns aligned.
-fn matrix(rows: &[Value]) -> Vec<String> {
-    let rows: Vec<&Vec<Value>> = rows.iter().filter_map(Value::as_array).collect();
-    let width = |j: usize| rows.iter().map(|row| text(&row[j]).len()).max().unwrap_or(0);
-    let widths: Vec<usize> = (0..rows[0].len()).map(width).collect();
-    let line = |(i, entries): (usize, &&Vec<Value>)| {
-        let (before, after) = (if i == 0 { '[' } else { ' ' }, if i + 1 == rows.len() { ']' } else { ',' });
-        format!("{before}{}{after}", row(entries, &widths))
+fn literal(claim: &Claim, variable: &Variable, value: &Value) -> Vec<String> {
+    let value = &super::with_complex_entries(value, |im| if im.contains('/') { "*1j" } else { "j" });
+    // A member of a set is written in the claim language, which has `^` for `**` and lists for arrays.
+    let scalar = |value: &Value| text(value).replace('^', "**");
+    let Some(rows) = value.as_array() else {
+        return vec![match variable.domain.ty(&claim.graph).kind {
+            Kind::Law => format!("\"{}\"", text(value)),
+            _ if text(value).starts_with('[') => format!("np.array({})", scalar(value)),
+            _ => scalar(value),
+        }];
     };
-    rows.iter().enumerate().map(line).collect()
+    if !rows.iter().any(Value::is_array) {
+        return vec![format!("np.array([{}])", rows.iter().map(scalar).collect::<Vec<_>>().join(", "))];
+    }
+    let width = |j: usize| rows.iter().map(|row| text(&row[j]).len()).max().unwrap_or(0);
+    let widths: Vec<usize> = (0..items(&rows[0]).len()).map(width).collect();
+    let line = |row: &Value| {
+        let entries =
+            items(row).iter().zip(&widths).map(|(entry, &width)| format!("{:>width$}", text(entry)));
+        vec![format!("[{}]", entries.collect::<Vec<_>>().join(", "))]
+    };
+    bracketed("np.array([", rows.iter().map(line).collect(), "])")
+}
+
+/// Items of some lines each, one below the other, with commas between them.
+fn bracketed(opening: &str, items: Vec<Vec<String>>, closing: &str) -> Vec<String> {
+    let (mut lines, count) = (Vec::new(), items.len());
+    for (item, number) in items.into_iter().zip(1..) {
+        for line in item {
+            lines.push(format!(
+                "{:width$}{line}",
+                if lines.is_empty() { opening } else { "" },
+                width = opening.chars().count()
+            ));
+        }
+        lines.last_mut().into_iter().for_each(|last| *last += if number == count { closing } else { "," });
+    }
+    lines
 }

@@ -7,6 +7,7 @@ pub(crate) mod html;
 pub(crate) mod junit;
 mod page;
 mod proof;
+mod sides;
 #[cfg(feature = "cli")]
 pub(crate) mod simulation;
 mod text;

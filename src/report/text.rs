@@ -7,8 +7,11 @@ use super::{Page, cells, proof};
 use crate::check::{Outcome, Step};
 use crate::decimal::format_f64;
 use crate::findings::{Best, CloseCall, Findings, Refutation, Search, Sharp};
-use crate::trusted::Violation;
 use crate::trusted::terms::Verdict;
+use crate::trusted::{DIRECTIONS, Violation};
+
+/// A longer `case` line is left to the HTML page.
+const LONGEST_CASE: usize = 2000;
 
 /// The verdict and its evidence, as the program prints them.
 impl fmt::Display for Outcome {
@@ -29,6 +32,7 @@ impl Outcome {
             Some(Verdict::Refuted | Verdict::Suspect | Verdict::Vacuous) if self.passed => {
                 Some("as expected".to_owned())
             }
+            Some(Verdict::Refuted) => Some("but not by each `case`".to_owned()),
             _ if verdict == Verdict::Refuted => None,
             _ => self.adverse_step().map(|step| format!("but a step is {}", step.findings.verdict)),
         }
@@ -81,7 +85,10 @@ pub(super) fn write_findings(page: &mut Page, findings: &Findings) {
         page.line(printable(&suspicion.reason));
         page.indented(|page| suspicion.numpy.iter().for_each(|line| page.line(line)));
     }
-    if let Some(Refutation { violation: Violation { left, right, .. }, .. }) = &findings.worst {
+    if let Some(Violation { left, right, .. }) =
+        findings.worst.as_ref().map(|worst| worst.violation.readable())
+        && left.value != "false"
+    {
         page.line(format_args!(
             "worst violation found: {} against {} (the JSON and HTML reports have its witness)",
             left.value, right.value
@@ -101,6 +108,12 @@ impl Refutation {
             Some(_) => {
                 "at which the opposite is derived, with a certificate checked in exact arithmetic".to_owned()
             }
+            None if self.witness.0.contains_key(DIRECTIONS) => {
+                format!(
+                    "rounded from a root of the equations, checked in {}-bit intervals",
+                    self.violation.bits
+                )
+            }
             None => format!("checked in {}-bit intervals", self.violation.bits),
         }
     }
@@ -110,24 +123,11 @@ fn write_refutation(page: &mut Page, refutation: &Refutation) {
     page.line(format_args!("counterexample, {}:", refutation.how_checked()));
     page.indented(|page| {
         refutation.numpy.iter().for_each(|line| page.line(line));
-        write_sides(page, refutation);
+        refutation.violation.write(page);
     });
-}
-
-/// As comments, so that they paste into Python with the witness.
-fn write_sides(page: &mut Page, Refutation { violation, .. }: &Refutation) {
-    let sides = [&violation.left, &violation.right].into_iter().filter(|side| side.text != side.value);
-    let mut rows: Vec<_> =
-        sides.map(|side| vec![format!("# {}", side.text), format!("= {}", side.value)]).collect();
-    if rows.is_empty() {
-        rows.push(vec![format!("# {}", violation.left.value)]);
+    if let Some(case) = refutation.case.as_ref().filter(|case| case.len() <= LONGEST_CASE) {
+        page.line(page.paint(Page::FAINT, printable(case)));
     }
-    if rows.len() < 2 || violation.left.value == violation.right.value {
-        rows.iter_mut()
-            .take(1)
-            .for_each(|row| row.push(format!("is not {} {}", violation.claimed, violation.right.value)));
-    }
-    page.table(&rows);
 }
 
 fn write_search(page: &mut Page, search: &Search) {

@@ -216,7 +216,7 @@ impl Position {
                 );
             }
         }
-        Some(Case { assignment: chart.assignment.clone(), entries })
+        Some(Case::new(chart.assignment.clone(), entries))
     }
 }
 

@@ -77,5 +77,5 @@ impl Problem<'_> {
 }
 
 fn case_at(assignment: &Assignment) -> Case {
-    Case { assignment: assignment.clone(), entries: vec![Vec::new(); assignment.len()] }
+    Case::new(assignment.clone(), vec![Vec::new(); assignment.len()])
 }

@@ -168,7 +168,7 @@ impl Lattice {
         {
             entries[variable.index] = values;
         }
-        Case { assignment: self.assignment.clone(), entries }
+        Case::new(self.assignment.clone(), entries)
     }
 
     fn values<T>(&self, mut point: &[i8], whole: fn(i64) -> T, listed: fn(&Rational) -> T) -> Vec<Vec<T>> {

@@ -51,7 +51,7 @@ impl<'a> Parameters<'a> {
     }
 
     pub fn into_case(self) -> Case {
-        Case { assignment: self.lowering.assignment, entries: self.entries }
+        Case::new(self.lowering.assignment, self.entries)
     }
 
     /// Gives a continuous variable its entries, as a witness would write them.

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::root::UNKNOWNS;
 use crate::trusted::decimal::{self, Rational};
 use crate::trusted::error::{Error, Result};
 use crate::trusted::tape::{Assignment, Layout, Lowering, Shape};
@@ -15,6 +16,9 @@ pub(crate) struct Case {
     pub assignment: Assignment,
     /// The column-major entries of each continuous variable, as a witness writes them; none for a discrete one.
     pub entries: Vec<Vec<Rational>>,
+    /// Where no rational entries meet the equations among the hypotheses, the case is `entries + sum of t_k * directions[k]`,
+    /// for unknowns t_k in [-1, 1] that do. A direction has no entries for a variable that it does not move.
+    pub directions: Vec<Vec<Vec<Rational>>>,
 }
 
 /// A value for each variable, in exact decimal strings. A matrix is a list of its rows.
@@ -22,6 +26,7 @@ pub(crate) struct Case {
 /// A `unit` value is any non-zero vector, and stands for its direction. An `orth` value is any matrix of
 /// full rank, and stands for its columns after Gram-Schmidt. A `projector` value is any symmetric matrix, and stands
 /// for the projector on its top eigenvectors. A family is a list, and a complex value is `{"re": ..., "im": ...}`.
+/// Under `±` may be a list of tiny steps, within which the values meet the equations among the hypotheses.
 ///
 /// [`str::parse`] reads one from JSON, and takes a bare number as the exact decimal that it spells. Through serde,
 /// such a number has been rounded to `f64` first.
@@ -37,7 +42,14 @@ impl std::str::FromStr for Witness {
     }
 }
 
+/// The key of a witness's directions. No variable can have it as its name.
+pub(crate) const DIRECTIONS: &str = "±";
+
 impl Case {
+    pub fn new(assignment: Assignment, entries: Vec<Vec<Rational>>) -> Self {
+        Self { assignment, entries, directions: Vec::new() }
+    }
+
     /// How many real numbers it has.
     pub fn size(&self) -> usize {
         self.entries.iter().map(Vec::len).sum()
@@ -62,15 +74,26 @@ impl Case {
             };
             values.insert(
                 variable.name.clone(),
-                if variable.indices.is_some() { members.into() } else { members.remove(0) },
+                if variable.indices.is_some() { members.into() } else { members.pop().unwrap_or_default() },
             );
+        }
+        let direction = |steps: &Vec<Vec<Rational>>| {
+            let moved =
+                Self::new(self.assignment.clone(), steps.clone()).to_witness(claim)?.0.into_iter().zip(steps);
+            Ok(Value::Object(moved.filter(|(_, step)| !step.is_empty()).map(|(entry, _)| entry).collect()))
+        };
+        if !self.directions.is_empty() {
+            values
+                .insert(DIRECTIONS.to_owned(), self.directions.iter().map(direction).collect::<Result<_>>()?);
         }
         Ok(Witness(values))
     }
 
     pub fn from_witness(claim: &Claim, witness: &Witness) -> Result<Self> {
         let names = || claim.variables.iter().map(|variable| variable.name.as_str());
-        if let Some(unknown) = witness.0.keys().find(|&key| claim.variable(key).is_none()) {
+        if let Some(unknown) =
+            witness.0.keys().find(|&key| key != DIRECTIONS && claim.variable(key).is_none())
+        {
             let error = Error::new(format!(
                 "the witness gives `{unknown}`, which is no variable of `{}`",
                 claim.name
@@ -112,7 +135,45 @@ impl Case {
                 entries[index] = members.map_err(|problem| refuse(&problem))?.concat();
             }
         }
-        Ok(Self { assignment: lowering.assignment, entries })
+        let directions = Self::directions(claim, witness)?;
+        Ok(Self { assignment: lowering.assignment, entries, directions })
+    }
+
+    /// Each is read as a witness, in which the variables that it moves have their steps.
+    fn directions(claim: &Claim, witness: &Witness) -> Result<Vec<Vec<Vec<Rational>>>> {
+        let mut centre = witness.0.clone();
+        let Some(written) = centre.remove(DIRECTIONS) else { return Ok(Vec::new()) };
+        let malformed = || {
+            Error::new(format!(
+                "the witness's `{DIRECTIONS}` must list at most {UNKNOWNS} steps of real variables"
+            ))
+        };
+        let read = |direction: &Value| {
+            let is_real =
+                |name| claim.variable(name).is_some_and(|index| !claim.variables[index].domain.is_discrete());
+            let steps = direction
+                .as_object()
+                .filter(|steps| steps.keys().all(|name| is_real(name)))
+                .ok_or_else(malformed)?;
+            let mut entries = Self::from_witness(
+                claim,
+                &Witness(centre.clone().into_iter().chain(steps.clone()).collect()),
+            )?
+            .entries;
+            let unmoved = entries
+                .iter_mut()
+                .zip(&claim.variables)
+                .filter(|(_, variable)| !steps.contains_key(&variable.name));
+            unmoved.for_each(|(entries, _)| entries.clear());
+            Ok(entries)
+        };
+        written
+            .as_array()
+            .filter(|all| all.len() <= UNKNOWNS && !claim.is_random())
+            .ok_or_else(malformed)?
+            .iter()
+            .map(read)
+            .collect()
     }
 }
 

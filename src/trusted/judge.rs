@@ -8,6 +8,7 @@ use super::interval::magnitude;
 use super::interval::{Enclosure, Rigorous};
 use super::membership::is_member;
 use super::proof::Certificate;
+use super::root::has_root;
 use super::violation::{self, Violation};
 use crate::trusted::decimal::Rational;
 use crate::trusted::error::Result;
@@ -99,6 +100,8 @@ const PRECISIONS: [usize; 6] = [64, 128, 256, 512, 1024, 2048];
 const EFFORT: f64 = 2.5e7;
 /// A value beyond 2 to the plus or minus this can hide a difference at any precision, as in `1 - exp(-1e4) < 1`.
 const ORDINARY: isize = 256;
+/// Past this precision, the box around a root is wider than all rounding.
+const ROOT_BITS: usize = 256;
 
 /// Evaluates `relation` and all of `claim`'s hypotheses at `case`, at rising precision until they are decided.
 pub(crate) fn judge(claim: &Claim, relation: &Relation, case: &Case) -> Result<Judgement> {
@@ -164,8 +167,10 @@ impl<'a> Trial<'a> {
         let (mut variables, mut conditions) = (Vec::new(), Vec::new());
         for index in claim.continuous() {
             let shape = lowering.shape(index)?;
-            if !is_member(&mut lowering, index, &case.entries[index])? {
-                return Ok(Err(outside(index)));
+            for corner in case.corners(index) {
+                if !is_member(&mut lowering, index, &corner)? {
+                    return Ok(Err(outside(index)));
+                }
             }
             let input = lowering.tape.input(shape);
             variables.push((index, input, lowering.read(index, input)?));
@@ -193,6 +198,7 @@ impl<'a> Trial<'a> {
 
     /// Those up to `most_bits` that are within [`EFFORT`].
     pub fn precisions(&self, most_bits: usize) -> impl Iterator<Item = usize> {
+        let most_bits = if self.case.directions.is_empty() { most_bits } else { most_bits.min(ROOT_BITS) };
         PRECISIONS.into_iter().take_while(move |&bits| bits <= most_bits && self.effort(bits) <= EFFORT)
     }
 
@@ -210,9 +216,13 @@ impl<'a> Trial<'a> {
 
     pub fn run(&self, math: Rigorous) -> Result<Machine<Rigorous>> {
         let mut machine = Machine::new(math, &self.lowering.tape, self.outputs())?;
+        let cell = self.case.whole_cell();
         for &(index, input, _) in &self.variables {
-            let exact = self.case.entries[index].iter().map(|entry| math.number(entry));
-            machine.input(input).iter_mut().zip(exact).for_each(|(input, entry)| *input = entry);
+            machine
+                .input(input)
+                .iter_mut()
+                .zip(self.case.enclose(math, index, &cell))
+                .for_each(|(input, entry)| *input = entry);
         }
         machine.run();
         Ok(machine)
@@ -220,8 +230,16 @@ impl<'a> Trial<'a> {
 
     /// Whether the case is certainly in the domains and meets the hypotheses.
     pub fn meets_conditions(&self, math: Rigorous, machine: &Machine<Rigorous>) -> bool {
+        let tape = &self.lowering.tape;
+        let open = self.conditions.iter().filter(|(test, _)| passes(math, machine, test) != Ok(Some(true)));
+        let inputs: Vec<_> = self.variables.iter().map(|&(index, input, _)| (index, input)).collect();
         self.variables.iter().all(|&(_, _, value)| machine.value(value).is_ok())
-            && self.conditions.iter().all(|(test, _)| passes(math, machine, test) == Ok(Some(true)))
+            && open.map(|(test, _)| tape.residual(test)).collect::<Option<Vec<_>>>().is_some_and(
+                |residuals| {
+                    residuals.is_empty()
+                        || has_root(math, tape, &inputs, &residuals, self.case).unwrap_or(false)
+                },
+            )
     }
 
     /// The judgement at one precision, and whether it is final.
@@ -257,7 +275,7 @@ impl<'a> Trial<'a> {
             None if self.goals().all(is_settled) => {
                 let tied = self.goals().position(|test| test.strict && holds(test) == Ok(None));
                 let tie =
-                    tied.filter(|_| machine.numbers().iter().all(|x| is_ordinary(math, x))).map(|index| {
+                    tied.filter(|_| case.directions.is_empty()).filter(|_| machine.numbers().iter().all(|x| is_ordinary(math, x))).map(|index| {
                         let (violation, sides, _) = self.describe(&machine, math, index);
                         Box::new(Tie { comparison: self.conclusions[index].comparison, violation, sides })
                     });

@@ -14,6 +14,7 @@ pub(crate) mod confidence;
 mod judge;
 mod membership;
 mod opposite;
+mod root;
 mod undefined;
 mod violation;
 
@@ -21,8 +22,8 @@ pub(crate) mod decimal;
 pub(crate) mod error;
 pub(crate) mod limits;
 
-pub(crate) use case::Case;
 pub use case::Witness;
+pub(crate) use case::{Case, DIRECTIONS, write_array, write_member};
 pub(crate) use judge::{Admissible, Counterexample, Judgement, judge, judge_up_to};
 pub(crate) use opposite::{judge_with, opposite_claim};
 pub(crate) use undefined::undefined_term;

@@ -18,7 +18,7 @@ pub(crate) fn opposite_claim(claim: &Claim, relation: &Relation, case: &Admissib
     let relation = Relation { comparisons: vec![comparison], text: String::new() };
     let conclusion = Statement { relation, probability: None, ..claim.conclusion.clone() };
 
-    let Case { assignment, entries } = case.case();
+    let Case { assignment, entries, .. } = case.case();
     let mut lowering = Lowering::at(claim, assignment);
     let mut values = Vec::new();
     for (variable, entries) in claim.variables.iter().zip(entries) {

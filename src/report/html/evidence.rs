@@ -7,9 +7,10 @@ use super::charts;
 use super::claim::verdict_badge;
 use super::markup::{badge, terminal_text};
 use crate::decimal::format_f64;
-use crate::findings::{Findings, Refutation, TestedCell};
+use crate::findings::{Findings, Refutation, TestedCell, with_complex_entries};
 use crate::report::page::{counted, grouped};
 use crate::report::text::write_findings;
+use crate::trusted::DIRECTIONS;
 use crate::trusted::terms::Verdict;
 
 /// The plot of the search is shown if `is_conclusion`. For every step too, it would bury the proof.
@@ -33,21 +34,27 @@ pub(super) fn of(findings: &Findings, is_conclusion: bool) -> Markup {
     }
 }
 
-fn witness(Refutation { witness, violation, numpy, .. }: &Refutation) -> Markup {
+fn witness(Refutation { witness, violation, numpy, case, .. }: &Refutation) -> Markup {
+    let violation = violation.readable();
+    let values = witness.0.iter().filter(|(name, _)| *name != DIRECTIONS);
     let [left, right] = [&violation.left, &violation.right].map(|side| {
         html! { div { strong { (side.value) } code { @if side.text != side.value { (side.text) } } } }
     });
     html! {
-        div.witness { @for (name, value) in &witness.0 { div { var { (name) } " = " (array(value)) } } }
+        div.witness { @for (name, value) in values { div { var { (name) } " = " (array(&with_complex_entries(value, |_| "i"))) } } }
         div.sides { (left) span { "is not " (violation.claimed) } (right) }
         details { summary { "In numpy" } pre { (numpy.join("\n")) } }
+        @if let Some(case) = case { details { summary { "As a case to keep" } pre { (case) } } }
     }
 }
 
-/// A number, a column or a matrix.
+/// A number, a column, a matrix, or a family of matrices.
 fn array(value: &Value) -> Markup {
     let number = |value: &Value| html! { (value.as_str().unwrap_or_default()) };
     let Some(rows) = value.as_array() else { return number(value) };
+    if value[0][0].is_array() {
+        return html! { @for member in rows { (array(member)) " " } };
+    }
     let rows = rows.iter().map(|row| row.as_array().map_or(std::slice::from_ref(row), Vec::as_slice));
     html! { table.matrix { @for row in rows { tr { @for entry in row { td { (number(entry)) } } } } } }
 }

@@ -27,6 +27,6 @@ pub(crate) fn cells(claim: &Claim) -> Result<Option<Vec<Case>>> {
         let error = claim.error(None, format!("the grid has more than the limit of {MAX_CELLS} cells"));
         return Err(error.help("use fewer values; a claim can also give a range, which is searched"));
     }
-    let case = |assignment| Case { assignment, entries: vec![Vec::new(); claim.variables.len()] };
+    let case = |assignment| Case::new(assignment, vec![Vec::new(); claim.variables.len()]);
     Ok(all.map(|all| all.into_iter().map(case).collect()))
 }

@@ -188,7 +188,7 @@ impl<'a> Theory<'a> {
             return None;
         }
         let gives = self.instance(&claim, Vec::new())?.gives;
-        let case = Case { assignment: Vec::new(), entries: Vec::new() };
+        let case = Case::new(Vec::new(), Vec::new());
         let holds = matches!(judge_up_to(&claim, relation, &case, 128), Ok(Judgement::Holds(_)));
         holds.then(|| Implication { requires: Vec::new(), gives })
     }

@@ -37,7 +37,6 @@ pub struct Claim {
     pub(crate) constants: Vec<Constant>,
     /// Every `given`, and the setting's requirement on each parameter that the claim gave a new range.
     pub(crate) hypotheses: Vec<Relation>,
-    #[allow(dead_code)]
     pub(crate) cases: Vec<WrittenCase>,
     pub(crate) cited: Vec<Arc<Claim>>,
     /// The length of the longest chain of citations that starts here.
@@ -173,7 +172,6 @@ impl Variable {
 
 /// A `case`.
 #[derive(Clone, Debug)]
-#[allow(dead_code)]
 pub(crate) struct WrittenCase {
     /// For each variable, its value, or the value of each member of its family.
     pub values: Vec<Vec<TermId>>,

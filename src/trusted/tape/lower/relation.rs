@@ -51,6 +51,14 @@ impl Tape {
         Some(if test.strict { lower < upper } else { lower <= upper })
     }
 
+    /// What must be zero for `test` to hold, if it is an equation.
+    pub fn residual(&self, test: &Test) -> Option<Slot> {
+        let (Op::Map(Elementary::Abs, residual) | Op::Length(residual)) = *self.op(test.lower) else {
+            return None;
+        };
+        (!test.strict && self.exact(test.upper).is_some_and(Rational::is_zero)).then_some(residual)
+    }
+
     /// The margin of a relation that is known to be true, or false.
     pub(super) fn truth(&mut self, is_true: bool) -> Slot {
         self.number(if is_true { -1 } else { 1 })

@@ -171,6 +171,11 @@ impl Draft<'_> {
 
     /// A `case`, once every variable is known.
     pub fn case(&mut self, written: &[(Name, Expression)], span: Span) -> Result<WrittenCase> {
+        if self.variables.iter().any(Variable::is_drawn) {
+            return Err(Error::new("a claim with draws takes no `case`")
+                .at(span)
+                .help("give its parameters sets, as in `for d in {4}`"));
+        }
         let mut values = vec![Vec::new(); self.variables.len()];
         let mut is_given = vec![false; values.len()];
         for (name, value) in written {
