@@ -3,6 +3,8 @@
 mod audit;
 #[cfg(feature = "claims")]
 mod calibration;
+#[cfg(feature = "claims")]
+mod cases;
 #[cfg(feature = "cli")]
 mod cli;
 #[cfg(feature = "claims")]
