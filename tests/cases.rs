@@ -21,7 +21,8 @@ fn a_case_is_tried_first() {
                   case d = 2, x = [1/7, 12345], M = [[2, 0], [0, 2]], p = [2, 1], k = [7, 3]
                   show x[1] != 1/7 or x[d] != 12345 or trace(M) + p[1] + k[1] < 13";
     let outcome = check(needle);
-    let witness = json!({"d": "2", "x": ["1/7", "12345"], "M": "2 * eye(2)", "p": ["2", "1"], "k": ["7", "3"]});
+    let witness =
+        json!({"d": "2", "x": ["1/7", "12345"], "M": "2 * eye(2)", "p": ["2", "1"], "k": ["7", "3"]});
     assert_eq!(report(outcome)["claims"][0]["witness"], witness);
 }
 
@@ -46,7 +47,10 @@ fn a_case_outside_the_domains_is_an_error() {
         ("d = 2, A = 1, t = 0", "`A` must be a matrix"),
         ("d = 2, B = eye(2), t = 0", "`B` is no variable"),
     ] {
-        let error = parse(&format!("for d in 1..3; for A in psd(d); for t in [0, 1)\ncase {case}\nshow t < trace(A)")).unwrap_err();
+        let error = parse(&format!(
+            "for d in 1..3; for A in psd(d); for t in [0, 1)\ncase {case}\nshow t < trace(A)"
+        ))
+        .unwrap_err();
         assert!(error.message().contains(said) && error.to_string().contains("claim:2:"), "{error}");
     }
 }
@@ -84,7 +88,11 @@ fn a_box_is_a_witness_only_if_it_holds_a_root() {
     // A sign changes at a pole and at a jump too, and a root must be inside the domain.
     let at = |x: &str| json!({"x": x, "±": [{"x": "0.1"}]});
     assert!(refutes("for x in [0, 2]; given x^2 == 2; show x < 1", at("1.4")));
-    for statements in ["[0, 2]; given 1 / (x^2 - 2) == 0", "[0, 2]; given if(x^2 > 2, 1, -1) == 0", "[0, 1.41]; given x^2 == 2"] {
+    for statements in [
+        "[0, 2]; given 1 / (x^2 - 2) == 0",
+        "[0, 2]; given if(x^2 > 2, 1, -1) == 0",
+        "[0, 1.41]; given x^2 == 2",
+    ] {
         assert!(!refutes(&format!("for x in {statements}; show x < 1"), at("1.4")), "{statements}");
     }
     let matrix = json!({"A": [["0.05"]], "±": [{"A": [["0.1"]]}]});

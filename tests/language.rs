@@ -205,7 +205,7 @@ fn a_mistake_is_named_and_pointed_at() {
         ("use spiked; for d in 1..3; show err <= 2", "d >= 2"),
         ("use spiked; show err <= 1 with probability 0.5", "use sample"),
         ("use spiked; show err <= 2; show err <= 3", "show"),
-        ("for x, y in [0, 1]; given x == y; show x <= y", "let"),
+        ("use sample; given err == rate; show err <= 1", "trials cannot meet"),
         ("for A, B in sym(3); show eig(A * B, 1) >= 0", "symmetric"),
         ("for A in sym(3); show A + 1 >= 0", "scalar"),
         ("for A in sym(3); for x in vec(2); show norm(A * x) >= 0", "3"),

@@ -274,8 +274,10 @@ impl<'a> Trial<'a> {
             }
             None if self.goals().all(is_settled) => {
                 let tied = self.goals().position(|test| test.strict && holds(test) == Ok(None));
-                let tie =
-                    tied.filter(|_| case.directions.is_empty()).filter(|_| machine.numbers().iter().all(|x| is_ordinary(math, x))).map(|index| {
+                let tie = tied
+                    .filter(|_| case.directions.is_empty())
+                    .filter(|_| machine.numbers().iter().all(|x| is_ordinary(math, x)))
+                    .map(|index| {
                         let (violation, sides, _) = self.describe(&machine, math, index);
                         Box::new(Tie { comparison: self.conclusions[index].comparison, violation, sides })
                     });

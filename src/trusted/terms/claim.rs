@@ -118,6 +118,25 @@ impl Claim {
         self.variables.iter().any(|variable| variable.is_drawn())
     }
 
+    /// The hypotheses that equate something which depends on a continuous variable.
+    pub(crate) fn equations(&self) -> impl Iterator<Item = &Comparison> {
+        let equates = |id: TermId| matches!(self.graph[id], Term::Compare(Comparator::Equal, ..));
+        let is_denied = |id: TermId| matches!(self.graph[id], Term::Not(_) | Term::If(..));
+        self.hypotheses.iter().flat_map(|relation| &relation.comparisons).filter(move |it| {
+            let parts = self.graph.reachable(it.compound(&self.graph), is_denied);
+            let sides = if it.comparator == Comparator::Equal {
+                vec![it.left, it.right]
+            } else {
+                parts.into_iter().filter(|&id| equates(id)).collect()
+            };
+            let is_continuous = |id| {
+                matches!(self.graph[id], Term::Variable(index) if !self.variables[index].domain.is_discrete())
+                    || (!self.is_random() && matches!(self.graph[id], Term::Counter(..)))
+            };
+            self.graph.reachable(sides, |_| false).into_iter().any(is_continuous)
+        })
+    }
+
     pub(crate) fn has_endless_range(&self) -> bool {
         self.variables.iter().any(|variable| matches!(variable.domain, Domain::Integers { high: None, .. }))
     }

@@ -10,8 +10,7 @@ use crate::trusted::limits;
 use crate::trusted::syntax::tree::{self, Assertion, Block, Expression, Line, Name};
 use crate::trusted::syntax::{Ambiguity, parse_blocks};
 use crate::trusted::terms::{
-    Claim, Comparator, Constant, Graph, Kind, Names, Relation, Setting, Statement, Term, TermId, Variable,
-    Verdict,
+    Claim, Constant, Graph, Kind, Names, Relation, Setting, Statement, Term, TermId, Variable, Verdict,
 };
 
 /// Each built-in setting, parsed.
@@ -113,7 +112,6 @@ impl<'a> Draft<'a> {
             }
         }
         let order = self.dependency_order()?;
-        self.check_equalities()?;
         let cited = self.checked_citations()?;
         let citation_depth = cited.iter().map(|cited| cited.citation_depth + 1).max().unwrap_or(0);
         let needed = [self.file.preamble, self.used.and_then(|(_, own)| own), Some(block)];
@@ -122,7 +120,7 @@ impl<'a> Draft<'a> {
         let Self { setting, graph, names, variables, constants, hypotheses, steps, expected, .. } = self;
         let (name, source, text) = (name.to_owned(), self.source.clone(), texts.join("\n\n"));
         let Block { span, line, .. } = *block;
-        Ok(Claim {
+        let claim = Claim {
             name,
             title,
             source,
@@ -142,7 +140,14 @@ impl<'a> Draft<'a> {
             steps,
             conclusion,
             expected,
-        })
+        };
+        let equation = claim.equations().next().filter(|_| claim.is_random()).map(|equation| equation.span);
+        match equation {
+            Some(span) => Err(Error::new("trials cannot meet an equation between reals")
+                .at(span)
+                .help("solve it for one parameter, and give that a set, as in `for nu in {d / n}`")),
+            None => Ok(claim),
+        }
     }
 
     pub fn elaborator(&mut self) -> Elaborator<'_> {
@@ -322,18 +327,6 @@ impl<'a> Draft<'a> {
             probability = Some(term);
         }
         Ok(Statement { relation, probability, text: self.source.code(written.span), line })
-    }
-
-    fn check_equalities(&self) -> Result<()> {
-        let comparisons = self.hypotheses.iter().flat_map(|relation| &relation.comparisons);
-        for comparison in comparisons.filter(|comparison| comparison.comparator == Comparator::Equal) {
-            let mut read = self.graph.variables([comparison.left, comparison.right]).into_iter();
-            if read.any(|index| !self.variables[index].domain.is_discrete()) {
-                let error = Error::new("a search cannot meet an equality between reals").at(comparison.span);
-                return Err(error.help("solve it for one variable, and define that with `let`"));
-            }
-        }
-        Ok(())
     }
 
     fn checked_citations(&self) -> Result<Vec<Arc<Claim>>> {
