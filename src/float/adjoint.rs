@@ -1,10 +1,16 @@
 //! Gradients by reverse-mode differentiation, and from them an estimate of the rounding error.
 
+use statrs::function::gamma::digamma;
+
+use super::complex::inverse;
 use super::real::Decomposition;
-use super::{Float, Real};
+use super::{Complex, Float, Real, Schur};
 use crate::trusted::tape::Step;
 use crate::trusted::tape::invert;
 use crate::trusted::tape::{Arithmetic, Elementary, Machine, Op, Slot, Spectral, Zip};
+
+/// About the relative error of the series for `gamma` and `erfc`, in units of epsilon.
+const SERIES_ERROR: f64 = 500.0;
 
 /// The derivative of one scalar by every value of a [`Machine::differentiable`].
 pub(crate) struct Adjoint<T> {
@@ -90,6 +96,10 @@ impl<T: Real> Adjoint<T> {
                 for (index, derivative) in earlier[place(a)].iter_mut().enumerate() {
                     *derivative += seed[index] * map_derivative(function, at(a)[index], out[index]);
                 }
+                if matches!(function, Elementary::Gamma | Elementary::Erfc) {
+                    let errors = seed.iter().zip(out).map(|(&seed, &out)| (seed * out).to_f64().abs());
+                    self.normwise += SERIES_ERROR * errors.sum::<f64>();
+                }
             }
             Op::Product(a, b) => {
                 let inner = at(a).len() / n;
@@ -112,6 +122,11 @@ impl<T: Real> Adjoint<T> {
             Op::Sum(a) => earlier[place(a)].iter_mut().for_each(|derivative| *derivative += seed[0]),
             Op::Max(a) => {
                 earlier[place(a).start + at(a).iter().position(|&a| a == out[0]).unwrap_or(0)] += seed[0]
+            }
+            Op::Sort(a) => {
+                let mut order: Vec<usize> = place(a).collect();
+                order.sort_by(|&i, &j| machine.values[j].to_f64().total_cmp(&machine.values[i].to_f64()));
+                order.into_iter().zip(seed).for_each(|(index, &seed)| earlier[index] += seed);
             }
             Op::Length(a) if out[0] > zero => add_scaled(&mut earlier[place(a)], seed[0] / out[0], at(a)),
             // At 0 any unit vector is a subgradient, and one that reaches every entry shows their rounding.
@@ -139,6 +154,26 @@ impl<T: Real> Adjoint<T> {
                     add_scaled(&mut earlier[place(a)], seed[0] * out[0], first);
                 }
             }
+            Op::ComplexDeterminant(re, im) => {
+                let Some(inverse) = inverse(Complex::entries(at(re), Some(at(im)))) else { return };
+                let weight = Complex { re: seed[0], im: -seed[1] } * Complex { re: out[0], im: out[1] };
+                add_trace_derivative(earlier, place(re).start, Some(place(im).start), weight, &inverse);
+            }
+            Op::SpectralRadius(re, im) => {
+                let entries = Complex::entries(at(re), im.map(at));
+                let size = length(&entries);
+                self.normwise += seed[0].to_f64().abs() * size;
+                let Some((weight, resolvent)) = by_spectral_radius(entries) else { return };
+                let weight = weight.scaled(seed[0]);
+                add_trace_derivative(
+                    earlier,
+                    place(re).start,
+                    im.map(|im| place(im).start),
+                    weight,
+                    &resolvent,
+                );
+                self.normwise += weight.size() * length(&resolvent) * size;
+            }
             Op::Symmetric(a) => {
                 add_scaled(&mut earlier[place(a)], T::of(0.5), seed);
                 add_scaled(&mut earlier[place(a)], T::of(0.5), transposed(seed, n, first));
@@ -150,11 +185,20 @@ impl<T: Real> Adjoint<T> {
                 });
                 self.normwise += norm(seed) * norm(out);
             }
-            Op::Eigenvector(of, _) | Op::Projector(of, _) | Op::Function(_, of) => {
+            Op::Eigenvector(of, _)
+            | Op::Projector(of, _)
+            | Op::Function(_, of)
+            | Op::Power(of, _)
+            | Op::Pseudoinverse(of) => {
                 let spectrum = machine.spectrum(of);
                 let derivative = match step.op {
                     Op::Eigenvector(_, k) => by_eigenvector(spectrum, k, seed, [first, second]),
-                    _ => by_function(spectrum, &step.op, seed, [first, second]),
+                    Op::Power(_, exponent) => {
+                        let t = at(exponent)[0];
+                        earlier[place(exponent).start] += by_exponent(spectrum, t, seed, first);
+                        by_function(spectrum, &step.op, t, seed, [first, second])
+                    }
+                    _ => by_function(spectrum, &step.op, one, seed, [first, second]),
                 };
                 add_scaled(&mut earlier[machine.matrix_place(of)], one, derivative);
                 self.normwise += norm(derivative) * norm(&spectrum.values) + norm(seed) * norm(out);
@@ -197,7 +241,51 @@ fn map_derivative<T: Real>(function: Elementary, a: T, out: T) -> T {
         Elementary::Sin => a.cos(),
         Elementary::Cos => -a.sin(),
         Elementary::Atan => one / (one + a * a),
+        Elementary::Floor => zero,
+        Elementary::Gamma => out * T::of(digamma(a.to_f64())),
+        Elementary::Erfc => T::of(-std::f64::consts::FRAC_2_SQRT_PI) * (-a * a).exp(),
     }
+}
+
+/// Adds the derivative of Re(weight trace(M dA)) by the parts of A, which start at `re` and `im`.
+fn add_trace_derivative<T: Real>(
+    derivatives: &mut [T],
+    re: usize,
+    im: Option<usize>,
+    weight: Complex<T>,
+    m: &[Complex<T>],
+) {
+    let n = m.len().isqrt();
+    for (i, j) in (0..n).flat_map(|j| (0..n).map(move |i| (i, j))) {
+        let slope = weight * m[j + i * n];
+        derivatives[re + i + j * n] += slope.re;
+        im.into_iter().for_each(|im| derivatives[im + i + j * n] += -slope.im);
+    }
+}
+
+/// A weight and a matrix R with d rho = Re(weight trace(R dA)), unless rho is 0. Just outside an eigenvalue, the
+/// resolvent R over its trace is the eigenvalue's projector. That averages over a repeated eigenvalue, and stays
+/// finite at a defective one.
+fn by_spectral_radius<T: Real>(mut a: Vec<Complex<T>>) -> Option<(Complex<T>, Vec<Complex<T>>)> {
+    let n = a.len().isqrt();
+    let (radius, direction) = Some(Schur::of(a.clone(), false)?.dominant()).filter(|it| it.0 > T::of(0.0))?;
+    let outside = direction.scaled(T::of(1.0) + T::of(T::EPSILON.sqrt()));
+    a.iter_mut().for_each(|entry| *entry = entry.scaled(T::of(1.0) / radius));
+    a.iter_mut().step_by(n + 1).for_each(|entry| *entry = *entry - outside);
+    let resolvent = inverse(a)?;
+    let trace = resolvent.iter().step_by(n + 1).fold(Complex::of(0.0), |sum, &entry| sum + entry);
+    trace.size().is_normal().then(|| (direction.conj() * trace.reciprocal(), resolvent))
+}
+
+/// The derivative of A^t by t is the sum of lambda^t log(lambda) q q'.
+fn by_exponent<T: Real>(spectrum: &Decomposition<T>, t: T, seed: &[T], scratch: &mut Vec<T>) -> T {
+    let (n, zero) = (spectrum.values.len(), T::of(0.0));
+    product(seed, &spectrum.vectors, n, scratch);
+    let term = |k: usize| {
+        let power = spectrum.power(t, k).ok().filter(|&power| power > zero)?;
+        Some(power * spectrum.values[k].ln() * dot(spectrum.vector(k), &scratch[k * n..][..n]))
+    };
+    (0..n).filter_map(term).fold(zero, |sum, term| sum + term)
 }
 
 /// The derivative by A, from dq_k = sum over j != k of q_j (q_j' dA q_k) / (lambda_k - lambda_j).
@@ -224,6 +312,7 @@ fn by_eigenvector<'a, T: Real>(
 fn by_function<'a, T: Real>(
     spectrum: &Decomposition<T>,
     op: &Op,
+    exponent: T,
     seed: &[T],
     scratch: [&'a mut Vec<T>; 2],
 ) -> &'a [T] {
@@ -235,6 +324,8 @@ fn by_function<'a, T: Real>(
     product(first, q, n, second);
     let image = |k: usize| match *op {
         Op::Function(function, _) => spectrum.image(function, k).unwrap_or(T::of(0.0)),
+        Op::Power(..) => spectrum.power(exponent, k).unwrap_or(T::of(0.0)),
+        Op::Pseudoinverse(_) => spectrum.reciprocal(k),
         Op::Projector(_, count) if k < count => T::of(1.0),
         _ => T::of(0.0),
     };
@@ -251,6 +342,12 @@ fn by_function<'a, T: Real>(
             Op::Function(Spectral::Exp, _) if close(T::of(1.0)) => T::of(0.5) * (f_a + f_b),
             Op::Function(Spectral::Log, _) if close(a + b) => T::of(2.0) / (a + b),
             Op::Function(Spectral::Abs, _) if a == b => map_derivative(Elementary::Abs, a, f_a),
+            // The slope at 0 may be infinite. That of a chord over the resolution shows what rounding can do.
+            Op::Power(..) if (f_a == T::of(0.0) || f_b == T::of(0.0)) && spectrum.is_negligible(i.min(j)) => {
+                ((exponent - T::of(1.0)) * resolution.ln()).exp()
+            }
+            Op::Power(..) if close(a + b) => exponent * (f_a + f_b) / (a + b),
+            Op::Pseudoinverse(_) if f_a != T::of(0.0) && f_b != T::of(0.0) => -f_a * f_b,
             _ if f_a == f_b => T::of(0.0),
             _ => (f_a - f_b) / (a - b),
         };
@@ -289,4 +386,8 @@ fn transposed<'a, T: Real>(a: &[T], rows: usize, out: &'a mut Vec<T>) -> &'a [T]
 
 fn norm<T: Real>(a: &[T]) -> f64 {
     a.iter().map(|a| a.to_f64() * a.to_f64()).sum::<f64>().sqrt()
+}
+
+fn length<T: Real>(a: &[Complex<T>]) -> f64 {
+    a.iter().map(|entry| entry.square().to_f64()).sum::<f64>().sqrt()
 }

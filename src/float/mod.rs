@@ -1,13 +1,19 @@
 //! The fast arithmetics for a tape, and its gradients. No witness or proof rests on them.
 
 mod adjoint;
+mod complex;
 mod jacobi;
+mod propose;
 mod real;
+mod schur;
+mod tape;
 mod tracking;
 mod wide;
 
 pub(crate) use adjoint::Adjoint;
+pub(crate) use complex::Complex;
 pub(crate) use jacobi::{Approximate, jacobi};
 pub(crate) use real::{Float, Real};
+pub(crate) use schur::Schur;
 pub(crate) use tracking::{Extended, Rounded, Scaled, Tracking, UNDERFLOW};
 pub(crate) use wide::Wide;

@@ -4,11 +4,10 @@ use std::cmp::Ordering;
 use std::marker::PhantomData;
 use std::ops::AddAssign;
 
-use super::Approximate;
+use super::{Approximate, Complex, Schur};
 use crate::decimal::{self, Rational};
 use crate::kernel::SymmetricEigen;
-use crate::trusted::tape::invert;
-use crate::trusted::tape::{Arithmetic, Elementary, Fault, Spectral};
+use crate::trusted::tape::{Arithmetic, Elementary, Fault, Known, Spectral, erfc, gamma, invert};
 
 /// A floating-point type that a tape can run in.
 pub(crate) trait Real: Approximate + Copy + AddAssign + Send + Sync {
@@ -22,6 +21,7 @@ pub(crate) trait Real: Approximate + Copy + AddAssign + Send + Sync {
     fn of(value: f64) -> Self;
     fn from_rational(value: &Rational) -> Self;
     fn to_f64(self) -> f64;
+    fn floor(self) -> Self;
     fn exp(self) -> Self;
     fn ln(self) -> Self;
     fn sin(self) -> Self;
@@ -78,6 +78,10 @@ impl Real for f64 {
 
     fn to_f64(self) -> f64 {
         self
+    }
+
+    fn floor(self) -> Self {
+        self.floor()
     }
 
     fn exp(self) -> Self {
@@ -137,12 +141,14 @@ impl Real for f64 {
 pub(crate) struct Decomposition<T: Real> {
     pub values: Vec<T>,
     pub vectors: Vec<T>,
+    /// The rank is at most this, by construction.
+    pub rank: usize,
     workspace: T::Workspace,
 }
 
 impl<T: Real> Default for Decomposition<T> {
     fn default() -> Self {
-        Self { values: Vec::new(), vectors: Vec::new(), workspace: T::Workspace::default() }
+        Self { values: Vec::new(), vectors: Vec::new(), rank: usize::MAX, workspace: T::Workspace::default() }
     }
 }
 
@@ -168,12 +174,45 @@ impl<T: Real> Decomposition<T> {
         if self.gap(k) <= self.resolution().to_f64() { Err(Fault::Undefined) } else { Ok(()) }
     }
 
-    /// f of eigenvalue `k`. A semidefinite matrix stays within reach of `sqrtm` when rounding has made it indefinite.
+    /// Whether eigenvalue `k` is within reach of the rounding of a 0.
+    pub fn is_negligible(&self, k: usize) -> bool {
+        self.values[k].abs() <= T::of(4.0) * self.resolution()
+    }
+
+    /// Whether the larger eigenvalues use up the rank.
+    fn is_beyond_rank(&self, k: usize) -> bool {
+        self.rank < self.values.len()
+            && self.values.iter().filter(|value| value.abs() > self.values[k].abs()).count() >= self.rank
+    }
+
+    /// Eigenvalue `k`, or 0 if rounding may have made it negative: a semidefinite matrix keeps its roots.
+    fn radicand(&self, k: usize) -> T {
+        if self.values[k] < T::of(0.0) && self.is_negligible(k) { T::of(0.0) } else { self.values[k] }
+    }
+
+    /// f of eigenvalue `k`.
     pub fn image(&self, function: Spectral, k: usize) -> Result<T, Fault> {
-        let value = self.values[k];
-        let is_zero =
-            function == Spectral::Sqrt && value < T::of(0.0) && -value <= T::of(4.0) * self.resolution();
-        if is_zero { Ok(T::of(0.0)) } else { Float::default().apply(function.on_eigenvalues(), &value) }
+        let value = if function == Spectral::Sqrt { self.radicand(k) } else { self.values[k] };
+        Float::default().apply(function.on_eigenvalues(), &value)
+    }
+
+    pub fn power(&self, exponent: T, k: usize) -> Result<T, Fault> {
+        let (zero, value) = (T::of(0.0), if self.is_beyond_rank(k) { T::of(0.0) } else { self.radicand(k) });
+        if value < zero || (value == zero && exponent <= zero) {
+            return Err(Fault::Undefined);
+        }
+        Float::default().power(&value, &exponent)
+    }
+
+    /// The reciprocal of eigenvalue `k`, or 0 if that cannot be told from 0.
+    pub fn reciprocal(&self, k: usize) -> T {
+        if self.is_negligible(k) || self.is_beyond_rank(k) { T::of(0.0) } else { T::of(1.0) / self.values[k] }
+    }
+
+    /// out = the sum of image(k) q_k q_k'
+    fn recompose(&self, image: impl Fn(usize) -> Result<T, Fault>, out: &mut [T]) -> Result<(), Fault> {
+        out.fill(T::of(0.0));
+        (0..self.values.len()).try_for_each(|k| image(k).map(|image| self.add_outer(k, image, out)))
     }
 
     /// out += weight q_k q_k'
@@ -201,6 +240,10 @@ impl<T: Real> Arithmetic for Float<T> {
 
     fn number(&self, value: &Rational) -> T {
         T::from_rational(value)
+    }
+
+    fn constant(&self, value: f64) -> T {
+        T::of(value)
     }
 
     fn pi(&self) -> T {
@@ -256,6 +299,9 @@ impl<T: Real> Arithmetic for Float<T> {
             Elementary::Sin => Ok(a.sin()),
             Elementary::Cos => Ok(a.cos()),
             Elementary::Atan => Ok(a.atan()),
+            Elementary::Floor => Ok(a.floor()),
+            Elementary::Gamma => gamma(self, &a),
+            Elementary::Erfc => erfc(self, &a),
         }
     }
 
@@ -284,6 +330,22 @@ impl<T: Real> Arithmetic for Float<T> {
         a.to_f64().abs()
     }
 
+    fn estimate(&self, a: &T) -> f64 {
+        a.to_f64()
+    }
+
+    fn bits(&self) -> usize {
+        (2.0 / T::EPSILON).log2() as usize
+    }
+
+    fn widened(&self, &a: &T, _: &T) -> T {
+        a
+    }
+
+    fn spectral_radius(&self, re: &[T], im: Option<&[T]>) -> Result<T, Fault> {
+        Schur::of(Complex::entries(re, im), false).map(|schur| schur.dominant().0).ok_or(Fault::Undecided)
+    }
+
     fn determinant(&self, a: &[T], _: usize) -> T {
         invert(self, &mut a.to_vec(), [&T::of(0.0), &T::of(1.0)]).unwrap_or(T::of(0.0))
     }
@@ -296,6 +358,10 @@ impl<T: Real> Arithmetic for Float<T> {
         into: &mut Self::Spectrum,
     ) -> Result<(), Fault> {
         T::decompose(a, with_vectors, into).map(|()| values.copy_from_slice(&into.values))
+    }
+
+    fn constrain(&self, known: Known, _: &mut [T], spectrum: &mut Self::Spectrum) {
+        spectrum.rank = known.rank;
     }
 
     fn eigenvector(&self, spectrum: &Self::Spectrum, k: usize, out: &mut [T]) -> Result<(), Fault> {
@@ -311,9 +377,15 @@ impl<T: Real> Arithmetic for Float<T> {
     }
 
     fn function(&self, spectrum: &Self::Spectrum, function: Spectral, out: &mut [T]) -> Result<(), Fault> {
-        out.fill(T::of(0.0));
-        (0..spectrum.values.len())
-            .try_for_each(|k| spectrum.image(function, k).map(|image| spectrum.add_outer(k, image, out)))
+        spectrum.recompose(|k| spectrum.image(function, k), out)
+    }
+
+    fn matrix_power(&self, spectrum: &Self::Spectrum, &exponent: &T, out: &mut [T]) -> Result<(), Fault> {
+        spectrum.recompose(|k| spectrum.power(exponent, k), out)
+    }
+
+    fn pseudoinverse(&self, spectrum: &Self::Spectrum, out: &mut [T]) -> Result<(), Fault> {
+        spectrum.recompose(|k| Ok(spectrum.reciprocal(k)), out)
     }
 
     fn product(&self, a: &[T], b: &[T], rows: usize, out: &mut [T]) {

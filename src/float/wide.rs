@@ -36,6 +36,11 @@ impl Real for Wide {
         self.0 + self.1
     }
 
+    fn floor(self) -> Self {
+        let high = self.0.floor();
+        if high == self.0 { Self::of(high) + Self::of(self.1.floor()) } else { Self::of(high) }
+    }
+
     fn exp(self) -> Self {
         self.exp()
     }

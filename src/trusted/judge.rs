@@ -12,7 +12,9 @@ use super::root::has_root;
 use super::violation::{self, Violation};
 use crate::trusted::decimal::Rational;
 use crate::trusted::error::Result;
-use crate::trusted::tape::{Arithmetic, Conjunct, Fault, Lowering, Machine, Op, Shape, Slot, Test};
+use crate::trusted::tape::{
+    Arithmetic, Conjunct, Elementary, Fault, Lowering, Machine, Op, Shape, Slot, Test,
+};
 use crate::trusted::terms::{Claim, Relation};
 
 #[derive(Debug)]
@@ -207,9 +209,36 @@ impl<'a> Trial<'a> {
         let tape = &self.lowering.tape;
         let effort = |(op, shape): (&Op, Shape)| match *op {
             Op::Inverse(a) | Op::Determinant(a) => 2.0 * (tape.shape(a).rows as f64).powi(3),
+            Op::ComplexDeterminant(a, _) => 3.0 * (tape.shape(a).rows as f64).powi(3),
+            Op::SpectralRadius(re, im) => {
+                let order = tape.shape(re).rows as f64 * if im.is_some() { 2.0 } else { 1.0 };
+                (4.0 * order + bits as f64 / 4.0) * order.powi(2)
+            }
             Op::Spectrum(_) if bits > F64_BITS => 15.0 * (shape.rows as f64).powi(3),
             Op::Spectrum(_) => 20.0 * (shape.rows as f64).powi(2),
-            _ => 4.0 * shape.len() as f64,
+            Op::Sort(_) => (shape.rows as f64).powi(2),
+            Op::Map(Elementary::Gamma | Elementary::Erfc, _) => 4.0 * (bits * shape.len()) as f64,
+            Op::Input(_)
+            | Op::Number(_)
+            | Op::Pi
+            | Op::Zip(..)
+            | Op::Map(..)
+            | Op::Product(..)
+            | Op::Pick(..)
+            | Op::Join(_)
+            | Op::Sum(_)
+            | Op::Max(_)
+            | Op::Length(_)
+            | Op::Sign(_)
+            | Op::Orientation(_)
+            | Op::Branch(..)
+            | Op::Either(..)
+            | Op::Symmetric(_)
+            | Op::Eigenvector(..)
+            | Op::Projector(..)
+            | Op::Function(..)
+            | Op::Power(..)
+            | Op::Pseudoinverse(_) => 4.0 * shape.len() as f64,
         };
         tape.operations(self.outputs()).map(effort).sum::<f64>() * bits as f64 / 64.0
     }

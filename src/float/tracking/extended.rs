@@ -10,7 +10,7 @@ use dashu_base::BitTest;
 use super::elimination::{determinant, inverse};
 use super::rounded::{self, Rounded, Tracking};
 use crate::decimal::Rational;
-use crate::trusted::tape::{Arithmetic, Elementary, Fault, Spectral, invert};
+use crate::trusted::tape::{Arithmetic, Elementary, Fault, Known, Spectral, erfc, gamma, invert};
 
 /// Exponents stay within plus or minus this, so that an `f64` holds them exactly.
 const RANGE: i64 = 1 << 52;
@@ -217,6 +217,20 @@ pub(crate) struct Spectrum {
     exponent: i64,
 }
 
+impl Spectrum {
+    /// The matrix with the same eigenvectors and these eigenvalues.
+    fn recompose(&self, images: &[Scaled], out: &mut [Scaled]) -> Result<(), Fault> {
+        let exponent = scale(images);
+        fill(out, exponent, |out| {
+            images
+                .iter()
+                .enumerate()
+                .for_each(|(k, image)| self.scaled.add_outer(k, image.over(exponent), out));
+            Ok(())
+        })
+    }
+}
+
 impl Arithmetic for Extended {
     type Number = Scaled;
     type Spectrum = Spectrum;
@@ -227,6 +241,10 @@ impl Arithmetic for Extended {
             return Tracking.number(value).into();
         }
         Scaled::new(Tracking.number(&(value * Rational::from(2).pow(-exponent as isize))), exponent)
+    }
+
+    fn constant(&self, value: f64) -> Scaled {
+        Rounded::exact(value).into()
     }
 
     fn pi(&self) -> Scaled {
@@ -291,6 +309,16 @@ impl Arithmetic for Extended {
             Elementary::Sqrt => a.sqrt(),
             Elementary::Exp => a.exp(),
             Elementary::Log => a.log(),
+            Elementary::Floor if a.exponent > MODERATE => Ok(self.widened(&a, &self.constant(1.0))),
+            Elementary::Floor
+                if a.exponent < -MODERATE
+                    && let Some(sign) = self.sign(&a) =>
+            {
+                Ok(self.constant(if sign.is_lt() { -1.0 } else { 0.0 }))
+            }
+            Elementary::Floor => Ok(a.narrowed().floor().into()),
+            Elementary::Gamma => gamma(self, &a),
+            Elementary::Erfc => erfc(self, &a).map(|value| value.known(Sign::Positive)),
             // Each differs from its argument by less than the cube.
             Elementary::Sin | Elementary::Atan if a.exponent < -MODERATE => {
                 Ok(self.multiply(&a, &Rounded::new(1.0, 0.0).into()))
@@ -325,6 +353,25 @@ impl Arithmetic for Extended {
         }
     }
 
+    fn estimate(&self, a: &Scaled) -> f64 {
+        a.narrowed().value
+    }
+
+    fn bits(&self) -> usize {
+        Tracking.bits()
+    }
+
+    fn widened(&self, a: &Scaled, radius: &Scaled) -> Scaled {
+        self.add(a, &radius.or_less())
+    }
+
+    fn spectral_radius(&self, re: &[Scaled], im: Option<&[Scaled]>) -> Result<Scaled, Fault> {
+        let exponent = scale(re.iter().chain(im.unwrap_or_default()));
+        let radius =
+            Tracking.spectral_radius(&over(re, exponent), im.map(|im| over(im, exponent)).as_deref())?;
+        Ok(Scaled::new(radius, exponent).known(Sign::NonNegative))
+    }
+
     fn determinant(&self, a: &[Scaled], n: usize) -> Scaled {
         let (rows, columns, entries) = equilibrated(a, n);
         let restore = |product: Scaled, scale: i64| Scaled::new(product.mantissa, product.exponent + scale);
@@ -353,6 +400,10 @@ impl Arithmetic for Extended {
         fill(values, into.exponent, |values| Tracking.decompose(&a, with_vectors, values, &mut into.scaled))
     }
 
+    fn constrain(&self, known: Known, _: &mut [Scaled], spectrum: &mut Spectrum) {
+        Tracking.constrain(known, &mut [], &mut spectrum.scaled);
+    }
+
     fn eigenvector(&self, spectrum: &Spectrum, k: usize, out: &mut [Scaled]) -> Result<(), Fault> {
         fill(out, 0, |out| Tracking.eigenvector(&spectrum.scaled, k, out))
     }
@@ -371,12 +422,16 @@ impl Arithmetic for Extended {
                 &if f == Spectral::Sqrt { eigenvalue.known(sign) } else { eigenvalue },
             )
         };
-        let images = scaled.eigenvalues().map(image).collect::<Result<Vec<_>, _>>()?;
-        let exponent = scale(&images);
-        fill(out, exponent, |out| {
-            images.iter().enumerate().for_each(|(k, image)| scaled.add_outer(k, image.over(exponent), out));
-            Ok(())
-        })
+        spectrum.recompose(&scaled.eigenvalues().map(image).collect::<Result<Vec<_>, _>>()?, out)
+    }
+
+    fn matrix_power(&self, spectrum: &Spectrum, exponent: &Scaled, out: &mut [Scaled]) -> Result<(), Fault> {
+        let lift = |mantissa| Scaled::new(mantissa, spectrum.exponent);
+        spectrum.recompose(&spectrum.scaled.powers(self, lift, exponent)?, out)
+    }
+
+    fn pseudoinverse(&self, spectrum: &Spectrum, out: &mut [Scaled]) -> Result<(), Fault> {
+        fill(out, -spectrum.exponent, |out| Tracking.pseudoinverse(&spectrum.scaled, out))
     }
 
     /// Each row of `a` and each column of `b` has its own scale.

@@ -8,8 +8,8 @@ use std::cmp::Ordering;
 
 use super::elimination::{determinant, inverse};
 use crate::decimal::{self, Rational};
-use crate::float::Float;
-use crate::trusted::tape::{Arithmetic, Elementary, Fault, Spectral, invert};
+use crate::float::{Complex, Float, Schur};
+use crate::trusted::tape::{Arithmetic, Elementary, Fault, Known, Spectral, embedding, erfc, gamma, invert};
 
 const EPSILON: f64 = f64::EPSILON;
 /// Added to the error of whatever may underflow. It is far more than is lost, so that products of errors are
@@ -58,6 +58,15 @@ impl Rounded {
         self.error == 0.0 && self.value.fract() == 0.0
     }
 
+    pub fn floor(self) -> Self {
+        let ends = [(self.value - self.error).next_down(), (self.value + self.error).next_up()];
+        if self.error == 0.0 || ends[0].floor() == ends[1].floor() {
+            Self::exact(self.value.floor())
+        } else {
+            Self::new(self.value.floor(), self.error + 1.0)
+        }
+    }
+
     /// Why a negative number has no power with this exponent, which is not known to be whole.
     pub fn fault_as_exponent(self) -> Fault {
         if (self.value - self.value.round()).abs() > self.error { Fault::Undefined } else { Fault::Undecided }
@@ -91,6 +100,36 @@ impl Spectrum {
     /// non-negative, since no rounded arithmetic can show that a singular matrix is semidefinite.
     pub fn is_null(&self, eigenvalue: Rounded) -> bool {
         !eigenvalue.is_nonzero() && self.plain.values[0] > self.error
+    }
+
+    /// What to give [`Self::add_outer`] for the power `t` of the matrix, in the numbers that `lift` makes.
+    ///
+    /// In the Frobenius norm, the power moves by at most `sqrt(n) error` times its largest slope. Beside a null
+    /// eigenvalue and for `t <= 1`, it moves by at most `error^t`.
+    pub fn powers<A: Arithmetic>(
+        &self,
+        math: &A,
+        lift: impl Fn(Rounded) -> A::Number,
+        t: &A::Number,
+    ) -> Result<Vec<A::Number>, Fault> {
+        let is_positive = math.sign(t) == Some(Ordering::Greater);
+        let moved = lift(Rounded::exact(OUTWARD * (self.plain.values.len() as f64).sqrt() * self.error));
+        let power = |eigenvalue: Rounded| match Tracking.sign(&eigenvalue) {
+            Some(Ordering::Greater) => {
+                let power = math.power(&lift(eigenvalue), t)?;
+                let slope =
+                    math.multiply(t, &math.power(&lift(eigenvalue), &math.subtract(t, &math.constant(1.0)))?);
+                Ok(math.widened(&power, &math.multiply(&slope, &moved)))
+            }
+            Some(Ordering::Less) => Err(Fault::Undefined),
+            Some(Ordering::Equal) if is_positive => Ok(math.constant(0.0)),
+            None if is_positive && self.is_null(eigenvalue) => {
+                let most = math.power(&lift(Rounded::exact(OUTWARD * eigenvalue.reach())), t)?;
+                Ok(math.widened(&math.constant(0.0), &math.add(&most, &most)))
+            }
+            Some(Ordering::Equal) | None => Err(Fault::Undecided),
+        };
+        self.eigenvalues().map(power).collect()
     }
 
     /// How far the computed eigenvectors are from orthonormal ones.
@@ -133,6 +172,10 @@ impl Arithmetic for Tracking {
         } else {
             Rounded::new(value, f64::MIN_POSITIVE)
         }
+    }
+
+    fn constant(&self, value: f64) -> Rounded {
+        Rounded::exact(value)
     }
 
     fn pi(&self) -> Rounded {
@@ -203,15 +246,19 @@ impl Arithmetic for Tracking {
         if matches!(function, Elementary::Sqrt | Elementary::Log) && !a.is_nonzero() && !a.is_zero() {
             return Err(Fault::Undecided);
         }
-        let value = plain().apply(function, &a.value)?;
+        let value = || plain().apply(function, &a.value);
         Ok(match function {
-            Elementary::Negate | Elementary::Abs => Rounded { value, ..a },
-            _ if a.is_zero() => Rounded::exact(value),
-            Elementary::Sqrt => Rounded::new(value, a.error / value),
-            Elementary::Exp => exponential(value, a.error + EPSILON),
-            Elementary::Log => Rounded::new(value, a.error / (a.value - a.error) + EPSILON * value.abs()),
+            Elementary::Negate | Elementary::Abs => Rounded { value: value()?, ..a },
+            Elementary::Floor => a.floor(),
+            Elementary::Gamma => gamma(self, &a)?,
+            Elementary::Erfc => erfc(self, &a)?,
+            _ if a.is_zero() => Rounded::exact(value()?),
+            Elementary::Sqrt => value().map(|value| Rounded::new(value, a.error / value))?,
+            Elementary::Exp => exponential(value()?, a.error + EPSILON),
+            Elementary::Log => value()
+                .map(|value| Rounded::new(value, a.error / (a.value - a.error) + EPSILON * value.abs()))?,
             Elementary::Sin | Elementary::Cos | Elementary::Atan => {
-                Rounded::new(value, a.error + EPSILON * value.abs() + UNDERFLOW)
+                value().map(|value| Rounded::new(value, a.error + EPSILON * value.abs() + UNDERFLOW))?
             }
         })
     }
@@ -240,6 +287,26 @@ impl Arithmetic for Tracking {
     fn size(&self, a: &Rounded) -> f64 {
         // Above zero unless it is zero, so that a pivot is zero only if the matrix is singular.
         if a.is_nonzero() || a.is_zero() { a.value.abs() } else { f64::from_bits(1) }
+    }
+
+    fn estimate(&self, a: &Rounded) -> f64 {
+        a.value
+    }
+
+    fn bits(&self) -> usize {
+        plain().bits()
+    }
+
+    fn widened(&self, a: &Rounded, radius: &Rounded) -> Rounded {
+        if radius.is_zero() { *a } else { Rounded::new(a.value, a.error + radius.reach()) }
+    }
+
+    /// No eigenvalue exceeds the norm, which is all that is left to say of a defective matrix.
+    fn spectral_radius(&self, re: &[Rounded], im: Option<&[Rounded]>) -> Result<Rounded, Fault> {
+        let zeros = vec![Rounded::default(); re.len()];
+        let im = im.unwrap_or(&zeros);
+        let by_norm = self.widened(&Rounded::default(), &self.length(&[re, im].concat())?);
+        Ok(radius_by_eigenvectors(re, im).filter(|it| it.error < by_norm.error).unwrap_or(by_norm))
     }
 
     fn determinant(&self, a: &[Rounded], n: usize) -> Rounded {
@@ -276,6 +343,10 @@ impl Arithmetic for Tracking {
         Ok(())
     }
 
+    fn constrain(&self, known: Known, _: &mut [Rounded], spectrum: &mut Spectrum) {
+        spectrum.plain.rank = known.rank;
+    }
+
     fn eigenvector(&self, spectrum: &Spectrum, k: usize, out: &mut [Rounded]) -> Result<(), Fault> {
         let error = spectrum.turn(k)?.max(spectrum.turn(k + 1)?) + spectrum.skew();
         out.iter_mut().zip(spectrum.plain.vector(k)).for_each(|(out, &x)| *out = Rounded::new(x, error));
@@ -301,6 +372,32 @@ impl Arithmetic for Tracking {
         Ok(())
     }
 
+    fn matrix_power(
+        &self,
+        spectrum: &Spectrum,
+        exponent: &Rounded,
+        out: &mut [Rounded],
+    ) -> Result<(), Fault> {
+        out.fill(Rounded::default());
+        let powers = spectrum.powers(self, |eigenvalue| eigenvalue, exponent)?;
+        powers.into_iter().enumerate().for_each(|(k, power)| spectrum.add_outer(k, power, out));
+        Ok(())
+    }
+
+    /// The rank must be certain. Dropping the other eigenvalues at most doubles the error, and by Wedin's theorem
+    /// the pseudoinverse moves by at most 3 times that over the square of the least that is kept.
+    fn pseudoinverse(&self, spectrum: &Spectrum, out: &mut [Rounded]) -> Result<(), Fault> {
+        let kept = || spectrum.eigenvalues().enumerate().filter(|(_, eigenvalue)| eigenvalue.is_nonzero());
+        if spectrum.error != 0.0 && kept().count() < spectrum.plain.rank.min(spectrum.plain.values.len()) {
+            return Err(Fault::Undecided);
+        }
+        let least = kept().map(|(_, it)| it.value.abs() - it.error).fold(f64::INFINITY, f64::min);
+        out.fill(Rounded::new(0.0, 6.0 * (spectrum.error / least) / least));
+        kept().try_for_each(|(k, it)| {
+            self.divide(&Rounded::exact(1.0), &it).map(|it| spectrum.add_outer(k, it, out))
+        })
+    }
+
     /// Column by column, which vectorises. In any order, a sum of `k` products is within `k epsilon` of the sum
     /// of their magnitudes.
     fn product(&self, a: &[Rounded], b: &[Rounded], rows: usize, out: &mut [Rounded]) {
@@ -320,6 +417,30 @@ impl Arithmetic for Tracking {
             out.iter_mut().for_each(|out| *out = Rounded::new(out.value, out.error));
         }
     }
+}
+
+/// Bauer and Fike: for any X and diagonal L, the eigenvalues of A lie in discs of radius `|X^-1| |A X - X L|` around
+/// those of L, and each chain of discs holds one. The matrices are embedded, so there are `2 n` discs.
+fn radius_by_eigenvectors(re: &[Rounded], im: &[Rounded]) -> Option<Rounded> {
+    let n = re.len().isqrt();
+    let schur =
+        Schur::of(re.iter().zip(im).map(|(re, im)| Complex { re: re.value, im: im.value }).collect(), true)?;
+    let embedded = |z: Vec<Complex<f64>>| {
+        let (re, im): (Vec<_>, Vec<_>) =
+            z.iter().map(|z| (Rounded::exact(z.re), Rounded::exact(z.im))).unzip();
+        embedding(&Tracking, &re, &im)
+    };
+    let mut diagonal = vec![Complex::of(0.0); n * n];
+    diagonal.iter_mut().step_by(n + 1).zip(schur.values()).for_each(|(entry, value)| *entry = value);
+    let (a, mut x, l) = (embedding(&Tracking, re, im), embedded(schur.vectors()), embedded(diagonal));
+    let [mut residual, mut image] = [a.clone(), a.clone()];
+    Tracking.product(&a, &x, 2 * n, &mut residual);
+    Tracking.product(&x, &l, 2 * n, &mut image);
+    residual.iter_mut().zip(&image).for_each(|(entry, image)| *entry = Tracking.subtract(entry, image));
+    Tracking.invert(&mut x, [&Rounded::exact(0.0), &Rounded::exact(1.0)]).ok()?;
+    let disc = Tracking.multiply(&Tracking.length(&x).ok()?, &Tracking.length(&residual).ok()?).reach();
+    let largest = schur.values().map(|value| value.re.hypot(value.im)).fold(0.0, f64::max);
+    Some(Rounded::new(largest, 4.0 * n as f64 * disc + 2.0 * EPSILON * largest))
 }
 
 /// A `value` whose logarithm is within `spread` of the true one, unless it has underflowed.

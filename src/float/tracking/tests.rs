@@ -10,6 +10,7 @@ use super::rounded::{Rounded, Tracking};
 use crate::decimal::Rational;
 use crate::kernel::Stream;
 use crate::trusted::interval::{Enclosure, Rigorous};
+use crate::trusted::tape::samples::CALLS;
 use crate::trusted::tape::{Arithmetic, Fault, Lowering, Machine, Slot, Tape};
 use crate::trusted::terms::parse_expression;
 
@@ -30,6 +31,9 @@ const OF_SCALARS: &[&str] = &[
     "tan(s)",
     "atan(s)",
     "acos(s)",
+    "gamma(30 * s)",
+    "erfc(10 * s)",
+    "floor(3 * s)",
     "s^2",
     "s^7",
     "s^-3",
@@ -56,6 +60,7 @@ const OF_ARRAYS: &[&str] = &[
     "inv(M)",
     "inv(A)",
     "complement(x)",
+    "spectral_radius(M + 1i * A)",
 ];
 const OF_SPECTRA: &[&str] = &[
     "eigs(A)",
@@ -67,6 +72,9 @@ const OF_SPECTRA: &[&str] = &[
     "absm(A)",
     "logm(M' * M)",
     "sqrtm(M' * M)",
+    "(M' * M)^t",
+    "(M' * M)^1.2",
+    "pinv(outer(x, M * x))",
 ];
 
 /// An expression with a value for each input: a ball, and a point of it.
@@ -194,6 +202,11 @@ proptest! {
     #![proptest_config(config(2000))]
 
     #[test]
+    fn every_primitive_is_within_its_error(text in prop::sample::select(&CALLS[..]), d in 2..4usize, inputs in inputs()) {
+        _ = check(&text, d, inputs);
+    }
+
+    #[test]
     fn scalars_are_within_their_errors(text in prop::sample::select(OF_SCALARS), inputs in inputs()) {
         _ = check(text, 2, inputs);
     }
@@ -220,8 +233,20 @@ proptest! {
 /// Bounds that say nothing would pass the tests above.
 #[test]
 fn a_wide_exponent_keeps_errors_small_at_any_scale() {
-    let texts =
-        ["s^200", "abs(s)^(1/3)", "norm(x, 400)", "M * A * M", "det(M)", "inv(M)", "eigs(A)", "logm(M' * M)"];
+    let texts = [
+        "s^200",
+        "abs(s)^(1/3)",
+        "norm(x, 400)",
+        "M * A * M",
+        "det(M)",
+        "inv(M)",
+        "eigs(A)",
+        "logm(M' * M)",
+        "spectral_radius(M)",
+        "pinv(M)",
+        "(M' * M)^0.3",
+        "complex_det(M, A)",
+    ];
     for (text, scale) in texts.into_iter().flat_map(|text| [-900, 0, 900].map(|scale| (text, scale))) {
         let d = if text.contains("(M)") { 10 } else { 3 };
         for found in check(text, d, Inputs { seed: 1, scale, error: 0.0, whole: false }).unwrap() {

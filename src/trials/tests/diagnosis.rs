@@ -69,7 +69,9 @@ impl Doubt {
 fn is_root(tape: &Tape, slot: Slot) -> bool {
     match *tape.op(slot) {
         Op::Map(Elementary::Sqrt, _) | Op::Function(Spectral::Sqrt, _) => true,
-        Op::Zip(Zip::Power, _, exponent) => tape.exact(exponent).is_none_or(|it| *it > Rational::ZERO),
+        Op::Zip(Zip::Power, _, exponent) | Op::Power(_, exponent) => {
+            tape.exact(exponent).is_none_or(|it| *it > Rational::ZERO)
+        }
         _ => false,
     }
 }

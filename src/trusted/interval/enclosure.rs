@@ -9,12 +9,17 @@ use dashu_float::{Context, FBig, FpError, Repr};
 use dashu_int::IBig;
 
 use super::product::{self, product};
+use super::radius::spectral_radius;
 use super::spectrum::Spectrum;
 use crate::trusted::decimal::{self, Rational};
-use crate::trusted::tape::{Arithmetic, Elementary, Fault, Spectral, Zip, invert};
+use crate::trusted::tape::{
+    Arithmetic, Elementary, Fault, Known, Spectral, Zip, embedding, erfc, gamma, invert,
+};
 
 /// A binary floating-point number of any length.
 pub(crate) type Dyadic = Repr<2>;
+
+type Transcendental = fn(&Context<Down>, &Dyadic) -> Result<Rounded<FBig<Down>>, FpError>;
 
 /// What is known of a real number.
 #[derive(Clone, Debug)]
@@ -36,6 +41,8 @@ pub(crate) struct Rigorous {
 const RANGE: isize = 1 << 40;
 /// Past 2 to the plus or minus this, a series would need too many bits, and so would a fraction.
 const MODERATE: isize = 1 << 14;
+/// The argument of an exponential stays within 2 to this, so that its value is within the range.
+const EXPONENT: isize = 32;
 /// Past this order, a determinant that elimination cannot enclose is unknown.
 const DIVISION_FREE_ORDER: usize = 24;
 
@@ -74,7 +81,11 @@ impl Enclosure {
         if let Self::Exact(value) = self { Some(value) } else { None }
     }
 
-    fn is_zero(&self) -> bool {
+    pub(super) fn point(value: Dyadic) -> Self {
+        if value.significand().is_zero() { Self::integer(0) } else { Self::Between(value.clone(), value) }
+    }
+
+    pub(super) fn is_zero(&self) -> bool {
         self.exact().is_some_and(Rational::is_zero)
     }
 
@@ -113,19 +124,12 @@ impl Rigorous {
         }
     }
 
-    /// `a`, give or take the largest magnitude in `radius`.
-    pub(crate) fn widened(self, a: &Enclosure, radius: &Enclosure) -> Enclosure {
-        if radius.is_zero() {
-            return a.clone();
-        }
-        let Some((_, radius)) = self.bounds(&self.abs(radius)) else { return Enclosure::Unknown };
-        self.add(a, &Enclosure::Between(negated(&radius), radius))
-    }
-
     pub(crate) fn abs(self, a: &Enclosure) -> Enclosure {
         match a {
             Enclosure::Exact(value) => Enclosure::Exact(value.clone().abs()),
-            _ => self.max(&self.max(a, &Self::negate(a)), &Enclosure::integer(0)),
+            Enclosure::Between(..) | Enclosure::Unknown => {
+                self.max(&self.max(a, &Self::negate(a)), &Enclosure::integer(0))
+            }
         }
     }
 
@@ -190,27 +194,6 @@ impl Rigorous {
         Ok(between(rounded(self.down().sqrt(&low)), rounded(self.up().sqrt(&high))))
     }
 
-    /// exp, log, sin, cos or atan at a point. The library's value is taken with 16 bits to spare and then
-    /// widened, so nothing rests on its last bits.
-    fn at_point(self, function: Elementary, x: &Dyadic) -> Enclosure {
-        let limit = match function {
-            Elementary::Log => RANGE,
-            Elementary::Exp if magnitude(x) > 32 => 0,
-            _ => MODERATE,
-        };
-        if magnitude(x).abs() > limit {
-            return Enclosure::Unknown;
-        }
-        let spare = Context::<Down>::new(self.bits.max(x.digits()) + 16);
-        self.padded(rounded(match function {
-            Elementary::Exp => spare.exp(x, None),
-            Elementary::Log => spare.ln(x, None),
-            Elementary::Sin => spare.sin(x, None),
-            Elementary::Cos => spare.cos(x, None),
-            _ => spare.atan(x, None),
-        }))
-    }
-
     /// `value`, give or take 2^-bits of it.
     fn padded(self, value: Option<Dyadic>) -> Enclosure {
         let Some(value) = value else { return Enclosure::Unknown };
@@ -218,16 +201,63 @@ impl Rigorous {
         self.widened(&Enclosure::Between(value.clone(), value), &Enclosure::Between(pad.clone(), pad))
     }
 
-    fn transcendental(self, function: Elementary, a: &Enclosure) -> Option<Enclosure> {
-        let (low, high) = self.bounds(a)?;
-        let at_low = self.at_point(function, &low);
-        if matches!(function, Elementary::Sin | Elementary::Cos) {
-            // Neither changes faster than its argument.
-            let width = rounded(self.up().sub(&high, &low))?;
-            return Some(self.widened(&at_low, &Enclosure::Between(width.clone(), width)));
+    /// A function of the library at a point, unless that is beyond 2 to the plus or minus `limit`. Its value is
+    /// taken with 16 bits to spare and then widened, so nothing rests on its last bits.
+    fn at_point(self, function: Transcendental, limit: isize, x: &Dyadic) -> Enclosure {
+        if magnitude(x).abs() > limit {
+            return Enclosure::Unknown;
         }
-        // The other three increase.
-        Some(Enclosure::Between(self.bounds(&at_low)?.0, self.bounds(&self.at_point(function, &high))?.1))
+        self.padded(rounded(function(&Context::new(self.bits.max(x.digits()) + 16), x)))
+    }
+
+    fn increasing(self, function: Transcendental, limit: isize, a: &Enclosure) -> Enclosure {
+        let Some((low, high)) = self.bounds(a) else { return Enclosure::Unknown };
+        let [low, high] = [low, high].map(|end| self.bounds(&self.at_point(function, limit, &end)));
+        between(low.map(|it| it.0), high.map(|it| it.1))
+    }
+
+    /// For a function that changes no faster than its argument.
+    fn nonexpansive(self, function: Transcendental, a: &Enclosure) -> Enclosure {
+        let Some((low, high)) = self.bounds(a) else { return Enclosure::Unknown };
+        let width = rounded(self.up().sub(&high, &low));
+        self.widened(&self.at_point(function, MODERATE, &low), &between(width.clone(), width))
+    }
+
+    fn exp(self, a: &Enclosure) -> Enclosure {
+        if self.bounds(&self.abs(a)).is_none_or(|(_, high)| magnitude(&high) > EXPONENT) {
+            return Enclosure::Unknown;
+        }
+        self.increasing(|context, x| context.exp(x, None), MODERATE, a)
+    }
+
+    /// Far out, where exp(-a^2) is out of range, the function is between its limit and its value at the edge.
+    fn erfc(self, a: &Enclosure) -> Result<Enclosure, Fault> {
+        let edge = Enclosure::integer(1 << (EXPONENT / 2 - 1));
+        if self.sign(&self.subtract(&self.abs(a), &edge)) == Some(Ordering::Less) {
+            return erfc(&self, a);
+        }
+        let nearer = self.max(&self.min(a, &edge), &Self::negate(&edge));
+        Ok(self.abs(&self.widened(&erfc(&self, &nearer)?, &erfc(&self, &edge)?)))
+    }
+
+    fn floor(a: &Enclosure) -> Enclosure {
+        let floor = |x: &Dyadic| match x.exponent() {
+            0.. => x.clone(),
+            exponent => Dyadic::new(x.significand() >> exponent.unsigned_abs(), 0),
+        };
+        match a {
+            Enclosure::Exact(value) => Enclosure::Exact(value.floor().into()),
+            Enclosure::Between(low, high) => {
+                let floors = Enclosure::Between(floor(low), floor(high));
+                floors.ends().filter(|[low, high]| low == high).map_or(floors, |[it, _]| Enclosure::Exact(it))
+            }
+            Enclosure::Unknown => Enclosure::Unknown,
+        }
+    }
+
+    /// A single number that is at least `a`.
+    pub(super) fn upper(self, a: &Enclosure) -> Enclosure {
+        self.bounds(a).map_or(Enclosure::Unknown, |(_, high)| Enclosure::point(high))
     }
 
     /// Bird's algorithm. It never divides, so it also encloses the determinant of a singular matrix:
@@ -253,6 +283,10 @@ impl Arithmetic for Rigorous {
 
     fn number(&self, value: &Rational) -> Enclosure {
         Enclosure::Exact(value.clone())
+    }
+
+    fn constant(&self, value: f64) -> Enclosure {
+        Rational::try_from(value).map_or(Enclosure::Unknown, Enclosure::Exact)
     }
 
     fn pi(&self) -> Enclosure {
@@ -359,7 +393,14 @@ impl Arithmetic for Rigorous {
             (Elementary::Log, _) if a.exact().is_some_and(Rational::is_one) => Ok(Enclosure::integer(0)),
             (Elementary::Exp | Elementary::Cos, Some(Ordering::Equal)) => Ok(Enclosure::integer(1)),
             (Elementary::Sin | Elementary::Atan, Some(Ordering::Equal)) => Ok(Enclosure::integer(0)),
-            _ => Ok(self.transcendental(function, a).unwrap_or(Enclosure::Unknown)),
+            (Elementary::Exp, _) => Ok(self.exp(a)),
+            (Elementary::Log, _) => Ok(self.increasing(|context, x| context.ln(x, None), RANGE, a)),
+            (Elementary::Atan, _) => Ok(self.increasing(|context, x| context.atan(x, None), MODERATE, a)),
+            (Elementary::Sin, _) => Ok(self.nonexpansive(|context, x| context.sin(x, None), a)),
+            (Elementary::Cos, _) => Ok(self.nonexpansive(|context, x| context.cos(x, None), a)),
+            (Elementary::Floor, _) => Ok(Self::floor(a)),
+            (Elementary::Gamma, _) => gamma(self, a),
+            (Elementary::Erfc, _) => self.erfc(a),
         }
     }
 
@@ -388,6 +429,22 @@ impl Arithmetic for Rigorous {
         }
     }
 
+    fn estimate(&self, a: &Enclosure) -> f64 {
+        self.bounds(a).map_or(f64::NAN, |(low, _)| low.to_f64().value())
+    }
+
+    fn bits(&self) -> usize {
+        self.bits
+    }
+
+    fn widened(&self, a: &Enclosure, radius: &Enclosure) -> Enclosure {
+        if radius.is_zero() {
+            return a.clone();
+        }
+        let Some((_, radius)) = self.bounds(&self.abs(radius)) else { return Enclosure::Unknown };
+        self.add(a, &Enclosure::Between(negated(&radius), radius))
+    }
+
     fn product(&self, a: &[Enclosure], b: &[Enclosure], rows: usize, out: &mut [Enclosure]) {
         product(*self, a, b, rows, out);
     }
@@ -399,6 +456,13 @@ impl Arithmetic for Rigorous {
             Some(Err(Fault::Undefined)) => Enclosure::integer(0),
             _ if n <= DIVISION_FREE_ORDER => self.division_free_determinant(a, n),
             _ => Enclosure::Unknown,
+        }
+    }
+
+    fn spectral_radius(&self, re: &[Enclosure], im: Option<&[Enclosure]>) -> Result<Enclosure, Fault> {
+        match im.filter(|im| !im.iter().all(Enclosure::is_zero)) {
+            Some(im) => spectral_radius(*self, &embedding(self, re, im)),
+            None => spectral_radius(*self, re),
         }
     }
 
@@ -414,6 +478,11 @@ impl Arithmetic for Rigorous {
         Ok(())
     }
 
+    fn constrain(&self, known: Known, values: &mut [Enclosure], spectrum: &mut Spectrum) {
+        spectrum.constrain(*self, known);
+        values.clone_from_slice(&spectrum.values);
+    }
+
     fn eigenvector(&self, spectrum: &Spectrum, k: usize, out: &mut [Enclosure]) -> Result<(), Fault> {
         spectrum.eigenvector(*self, k, out)
     }
@@ -424,5 +493,18 @@ impl Arithmetic for Rigorous {
 
     fn function(&self, spectrum: &Spectrum, function: Spectral, out: &mut [Enclosure]) -> Result<(), Fault> {
         spectrum.function(*self, function, out)
+    }
+
+    fn matrix_power(
+        &self,
+        spectrum: &Spectrum,
+        exponent: &Enclosure,
+        out: &mut [Enclosure],
+    ) -> Result<(), Fault> {
+        spectrum.power(*self, exponent, out)
+    }
+
+    fn pseudoinverse(&self, spectrum: &Spectrum, out: &mut [Enclosure]) -> Result<(), Fault> {
+        spectrum.pseudoinverse(*self, out)
     }
 }

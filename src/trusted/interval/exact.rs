@@ -52,6 +52,10 @@ fn least_eigenvalue_sign(matrix: &[Rational]) -> Option<Ordering> {
     math.sign(&spectrum.values[n - 1])
 }
 
+pub(super) fn exact_entries(a: &[Enclosure]) -> Option<Vec<Rational>> {
+    a.iter().map(|entry| entry.exact().cloned()).collect()
+}
+
 /// `fractions` times their least common denominator, and that; `None` if any of these passes `most_bits`.
 pub(super) fn cleared(fractions: &[&Rational], most_bits: usize) -> Option<(Vec<IBig>, UBig)> {
     let common =

@@ -3,10 +3,12 @@
 mod enclosure;
 mod exact;
 mod product;
+mod proposal;
+mod radius;
 mod spectrum;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use enclosure::{Enclosure, Rigorous, magnitude};
+pub(crate) use enclosure::{Dyadic, Enclosure, Rigorous, magnitude};
 pub(crate) use exact::{Definiteness, ENCLOSED_ORDER, definiteness};
-pub(crate) use spectrum::F64_BITS;
+pub(crate) use proposal::{F64_BITS, Propose};

@@ -11,16 +11,10 @@
 
 use std::cmp::Ordering;
 
-use dashu_base::Abs;
-use dashu_float::round::mode::HalfEven;
-use dashu_float::{Context, FBig};
-
-use super::enclosure::{Dyadic, Enclosure, Rigorous, magnitude};
-use super::exact::{Definiteness, decide_rational, definiteness};
-use crate::float::{Approximate, jacobi};
-use crate::kernel::SymmetricEigen;
-use crate::trusted::decimal::Rational;
-use crate::trusted::tape::{Arithmetic, Elementary, Fault, Spectral};
+use super::enclosure::{Enclosure, Rigorous};
+use super::exact::{Definiteness, decide_rational, definiteness, exact_entries};
+use super::proposal::proposal;
+use crate::trusted::tape::{Arithmetic, Fault, Known, Spectral};
 
 pub(crate) struct Spectrum {
     matrix: Vec<Enclosure>,
@@ -32,12 +26,22 @@ pub(crate) struct Spectrum {
     vectors: Vec<Enclosure>,
     skew: Enclosure,
     radius: Enclosure,
+    /// Whether A is so by construction.
+    semidefinite: bool,
 }
 
 impl Default for Spectrum {
     fn default() -> Self {
         let [matrix, values, centres, vectors] = Default::default();
-        Self { matrix, values, centres, vectors, skew: Enclosure::Unknown, radius: Enclosure::Unknown }
+        Self {
+            matrix,
+            values,
+            centres,
+            vectors,
+            skew: Enclosure::Unknown,
+            radius: Enclosure::Unknown,
+            semidefinite: false,
+        }
     }
 }
 
@@ -45,8 +49,7 @@ impl Spectrum {
     /// For any symmetric matrix with its entries in `a`.
     pub(super) fn of(math: Rigorous, a: &[Enclosure]) -> Result<Self, Fault> {
         let n = a.len().isqrt();
-        let (centres, vectors) =
-            exact_diagonal(a).or_else(|| approximate(math, a)).ok_or(Fault::Undecided)?;
+        let (centres, vectors) = proposal(math, a).ok_or(Fault::Undecided)?;
         let descends =
             |pair: &[Enclosure]| math.sign(&math.subtract(&pair[0], &pair[1])).is_some_and(Ordering::is_ge);
         if !centres.windows(2).all(descends) {
@@ -71,7 +74,20 @@ impl Spectrum {
         // Weyl: the k-th eigenvalues of A and B differ by at most |A - B|.
         let mut values: Vec<_> = centres.iter().map(|centre| math.widened(centre, &radius)).collect();
         decide_rational(math, a, &mut values);
-        Ok(Self { matrix: a.to_vec(), values, centres, vectors, skew, radius })
+        Ok(Self { matrix: a.to_vec(), values, centres, vectors, skew, radius, semidefinite: false })
+    }
+
+    /// Once as many eigenvalues as the rank allows are certainly not 0, the others are.
+    pub(super) fn constrain(&mut self, math: Rigorous, Known { semidefinite, rank }: Known) {
+        let is_complete = self.values.iter().filter(|value| is_nonzero(math, value)).count() == rank;
+        for value in self.values.iter_mut().filter(|value| !is_nonzero(math, value)) {
+            if is_complete {
+                *value = Enclosure::integer(0);
+            } else if semidefinite {
+                *value = math.max(value, &Enclosure::integer(0));
+            }
+        }
+        self.semidefinite = semidefinite;
     }
 
     /// Encloses the k-th eigenvalues of both A and B.
@@ -120,10 +136,7 @@ impl Spectrum {
         let (top, bottom) = (self.eigenvalue(math, 0), self.eigenvalue(math, self.centres.len() - 1));
         let image = |centre: &Enclosure| math.apply(function.on_eigenvalues(), centre);
         let distance = match function {
-            Spectral::Sqrt if math.sign(&bottom) != Some(Ordering::Greater) => {
-                return self.singular_root(math, out);
-            }
-            Spectral::Sqrt => math.divide(&self.radius, &image(&bottom)?)?,
+            Spectral::Sqrt => return self.power(math, &math.constant(0.5), out),
             Spectral::Abs => self.radius.clone(),
             Spectral::Exp => math.multiply(&self.radius, &image(&top)?),
             Spectral::Log => {
@@ -135,18 +148,72 @@ impl Spectrum {
         self.recompose(math, &images, &distance, out)
     }
 
-    /// Near singularity only exact entries can show that A is semidefinite. Then it is no farther from the
-    /// positive part B+ than from B, and |sqrt A - sqrt B+| <= sqrt |A - B+| in the spectral norm.
-    fn singular_root(&self, math: Rigorous, out: &mut [Enclosure]) -> Result<(), Fault> {
-        if math.sign(&self.eigenvalue(math, self.centres.len() - 1)) == Some(Ordering::Less) {
+    /// Between any two of 0 and the numbers from `least` to `top`, the slope of x^t is at most
+    /// max(1, |t|) max(`least`^(t - 1), `top`^(t - 1)).
+    pub(super) fn power(&self, math: Rigorous, t: &Enclosure, out: &mut [Enclosure]) -> Result<(), Fault> {
+        let (one, bottom) = (Enclosure::integer(1), &self.values[self.values.len() - 1]);
+        match (math.sign(bottom), math.sign(t)) {
+            (Some(Ordering::Less), _) | (Some(Ordering::Equal), Some(Ordering::Less | Ordering::Equal)) => {
+                return Err(Fault::Undefined);
+            }
+            (Some(Ordering::Greater), _) | (_, Some(Ordering::Greater)) => {}
+            (None, _) | (_, None) => return Err(Fault::Undecided),
+        }
+        let Some(Support { centres, radius, least }) = self.support(math) else {
+            return self.singular_power(math, t, out);
+        };
+        let top = math.max(&self.eigenvalue(math, 0), &least);
+        let [at_least, at_top] = [&least, &top].map(|end| math.power(end, &math.subtract(t, &one)));
+        let slope = math.multiply(&math.max(&one, &math.abs(t)), &math.max(&at_least?, &at_top?));
+        let powers = centres.iter().map(|centre| math.power(centre, t)).collect::<Result<Vec<_>, _>>()?;
+        self.recompose(math, &powers, &math.multiply(&slope, &radius), out)
+    }
+
+    /// Where an eigenvalue may be 0, only its construction or exact entries can show that A is semidefinite. Then
+    /// it is no farther from the positive part B+ than from B. For t <= 1, |A^t - B+^t| <= |A - B+|^t in the
+    /// spectral norm, as x^t is operator monotone. For t >= 1, the slope is at most t `top`^(t - 1).
+    fn singular_power(&self, math: Rigorous, t: &Enclosure, out: &mut [Enclosure]) -> Result<(), Fault> {
+        if math.sign(t) != Some(Ordering::Greater) {
+            return Err(Fault::Undecided);
+        }
+        if !self.semidefinite
+            && definiteness(&exact_entries(&self.matrix).ok_or(Fault::Undecided)?) == Definiteness::Indefinite
+        {
             return Err(Fault::Undefined);
         }
-        if definiteness(&exact_entries(&self.matrix).ok_or(Fault::Undecided)?) == Definiteness::Indefinite {
-            return Err(Fault::Undefined);
+        let positive = |value: &Enclosure| math.max(value, &Enclosure::integer(0));
+        let radius = math.upper(&self.radius);
+        let top = math.add(&positive(&self.centres[0]), &radius);
+        let slope = math.multiply(t, &math.power(&top, &math.subtract(t, &Enclosure::integer(1)))?);
+        let distance = math.max(&math.power(&radius, t)?, &math.multiply(&slope, &radius));
+        let powers = self.centres.iter().map(|centre| math.power(&positive(centre), t));
+        self.recompose(math, &powers.collect::<Result<Vec<_>, _>>()?, &distance, out)
+    }
+
+    /// Wedin: |pinv(A) - pinv(B)| <= 3 |A - B| / `least`^2.
+    pub(super) fn pseudoinverse(&self, math: Rigorous, out: &mut [Enclosure]) -> Result<(), Fault> {
+        let Support { centres, radius, least } = self.support(math).ok_or(Fault::Undecided)?;
+        let reciprocal = |centre: &Enclosure| {
+            if centre.is_zero() { Ok(centre.clone()) } else { math.divide(&Enclosure::integer(1), centre) }
+        };
+        let reciprocals = centres.iter().map(reciprocal).collect::<Result<Vec<_>, _>>()?;
+        let slope = math.divide(&Enclosure::integer(3), &math.multiply(&least, &least))?;
+        self.recompose(math, &reciprocals, &math.multiply(&slope, &radius), out)
+    }
+
+    /// `None` if an eigenvalue may or may not be 0.
+    fn support(&self, math: Rigorous) -> Option<Support> {
+        let (mut centres, mut radius, mut sizes) = (self.centres.clone(), self.radius.clone(), Vec::new());
+        for (k, centre) in centres.iter_mut().enumerate() {
+            if self.values[k].is_zero() {
+                radius = math.add(&radius, &math.abs(centre));
+                *centre = Enclosure::integer(0);
+            } else {
+                sizes.push(Some(math.abs(&self.eigenvalue(math, k))).filter(|it| is_nonzero(math, it))?);
+            }
         }
-        let root = |value: &Enclosure| math.apply(Elementary::Sqrt, &math.max(value, &Enclosure::integer(0)));
-        let roots = self.centres.iter().map(root).collect::<Result<Vec<_>, _>>()?;
-        self.recompose(math, &roots, &root(&self.radius)?, out)
+        let least = sizes.into_iter().reduce(|a, b| math.min(&a, &b)).unwrap_or(Enclosure::integer(1));
+        Some(Support { centres, radius, least })
     }
 
     /// Encloses every matrix within `distance` of U W U', from |Q W Q' - U W U'| <= |W| `skew` (2 + `skew`).
@@ -170,59 +237,16 @@ impl Spectrum {
     }
 }
 
-// Nothing below is trusted: it only proposes L and Q.
-
-type Proposal = (Vec<Enclosure>, Vec<Enclosure>);
-type Approximation = FBig<HalfEven>;
-
-/// Up to this precision, f64 proposes.
-pub(crate) const F64_BITS: usize = 64;
-
-fn exact_entries(a: &[Enclosure]) -> Option<Vec<Rational>> {
-    a.iter().map(|entry| entry.exact().cloned()).collect()
+fn is_nonzero(math: Rigorous, a: &Enclosure) -> bool {
+    math.sign(a).is_some_and(Ordering::is_ne)
 }
 
-fn exact_diagonal(a: &[Enclosure]) -> Option<Proposal> {
-    let (entries, n) = (exact_entries(a)?, a.len().isqrt());
-    entries.iter().enumerate().all(|(index, entry)| index % (n + 1) == 0 || entry.is_zero()).then_some(())?;
-    let mut order: Vec<usize> = (0..n).collect();
-    order.sort_by_key(|&k| -&entries[k + k * n]);
-    let vectors = order.iter().flat_map(|&k| (0..n).map(move |i| Enclosure::integer((i == k).into())));
-    Some((order.iter().map(|&k| a[k + k * n].clone()).collect(), vectors.collect()))
-}
-
-fn approximate(math: Rigorous, a: &[Enclosure]) -> Option<Proposal> {
-    let float = |x: Dyadic| Approximation::from_repr(x, Context::new(0)).with_precision(math.bits).value();
-    let entries =
-        a.iter().map(|entry| math.bounds(entry).map(|(low, _)| float(low))).collect::<Option<Vec<_>>>()?;
-    let (values, vectors) = if math.bits <= F64_BITS {
-        let sizes =
-            entries.iter().map(FBig::repr).filter(|entry| !entry.significand().is_zero()).map(magnitude);
-        let shift = sizes.max().unwrap_or(0);
-        let scaled: Vec<f64> = entries.into_iter().map(|entry| (entry >> shift).to_f64().value()).collect();
-        let mut solver = SymmetricEigen::default();
-        solver.decompose(&scaled, a.len().isqrt()).ok()?;
-        let widen = |numbers: &[f64], shift: isize| -> Option<Vec<_>> {
-            numbers.iter().map(|&number| Some(float(number.try_into().ok()?) << shift)).collect()
-        };
-        (widen(solver.values(), shift)?, widen(solver.vectors(), 0)?)
-    } else {
-        let one = float(Dyadic::one());
-        jacobi(entries, [float(Dyadic::zero()), one.clone()], one >> math.bits as isize)
-    };
-    let point = |number: Approximation| match number.into_repr() {
-        zero if zero.significand().is_zero() => Enclosure::integer(0),
-        number => Enclosure::Between(number.clone(), number),
-    };
-    Some((values.into_iter().map(point).collect(), vectors.into_iter().map(point).collect()))
-}
-
-impl Approximate for Approximation {
-    fn abs(self) -> Self {
-        Abs::abs(self)
-    }
-
-    fn sqrt(self) -> Self {
-        Self::sqrt(&self)
-    }
+/// B without the eigenvalues that are 0 in A, where all the others are certainly not.
+struct Support {
+    /// The eigenvalues that are left, and zeros in place of the others.
+    centres: Vec<Enclosure>,
+    /// A bound on its distance from A.
+    radius: Enclosure,
+    /// The least magnitude of an eigenvalue that is not 0, in either matrix.
+    least: Enclosure,
 }

@@ -8,10 +8,10 @@ use proptest::test_runner::RngSeed;
 use super::*;
 use crate::float::{Adjoint, Float, Wide};
 use crate::trusted::decimal::{self, Rational};
-use crate::trusted::tape::{Arithmetic, Fault, Lowering, Machine, Op, Slot};
-use crate::trusted::terms::{Claim, parse_expression};
+use crate::trusted::tape::samples::{CALLS, generic_numerators, lowered, run};
+use crate::trusted::tape::{Arithmetic, Fault, Machine, Op, Slot};
 
-/// Every built-in function and operator, on the variables of [`setting`].
+/// Operators, and functions at inexact or singular arguments.
 const EXPRESSIONS: &[&str] = &[
     "[abs(s), sqrt(abs(s)), exp(s), log(t^2), sin(s), cos(7 * s), tan(s), atan(s), pi * s]",
     "[asin(sin(s) * 0.9), acos(cos(t) * 0.9), min(s, t, 0), max(s, t), min(x), max(x)]",
@@ -30,12 +30,24 @@ const EXPRESSIONS: &[&str] = &[
     "logm(M' * M)",
     "absm(A) + (M' * M)^0.3",
     "complement(x) * complement(u)'",
+    "[floor(pi * s), ceil(t), gamma(9 * s + 0.1), gamma(sin(t)), erf(t), erfc(5 * s), normal_cdf(pi * t), binomial(s, 3)]",
+    "sort(sin.(x))",
+    "[spectral_radius(M + 1i * A), spectral_radius(pi * M), spectral_radius(A), spectral_radius(M - M')]",
+    "det(M + 1i * pi * A)",
+    "det(outer(x + 1i * u, u))",
+    "pinv(M[1..d-1, :])",
+    "pinv(outer(u, x))",
+    "pinv(M + 1i * A)",
+    "(M' * M)^t",
+    "(outer(u, u))^(abs(t) + 0.5)",
+    "sqrtm(outer(x + 1i * u, x + 1i * u))",
+    "sqrtm(outer(u, u) + 2 * outer(u, u))",
+    "(hadamard(outer(x, x), outer(x, x)))^1.3",
 ];
 
-fn setting(d: usize) -> Claim {
-    let domains =
-        "for s, t in (-inf, inf); for x in vec(d); for u in unit(d); for A in sym(d); for M in mat(d, d)";
-    crate::parse(&format!("const d = {d}; {domains}; show 0 <= 1")).unwrap().remove(0)
+/// Those, and a call of every primitive.
+fn expressions() -> Vec<&'static str> {
+    CALLS.iter().map(String::as_str).chain(EXPRESSIONS.iter().copied()).collect()
 }
 
 /// A machine that has computed `text`, its inputs, and the slots of the value and of the sum of its cubes.
@@ -45,28 +57,11 @@ fn computed<A: Arithmetic>(
     text: &str,
     numerators: &[i32],
 ) -> (Machine<A>, Vec<Slot>, [Slot; 2]) {
-    let mut claim = setting(d);
-    let term = parse_expression(&mut claim.graph, &claim.names, "test", text).unwrap();
-    let mut lowering = Lowering::new(&claim);
-    let mut inputs = Vec::new();
-    for index in 0..claim.variables.len() {
-        let shape = lowering.shape(index).unwrap();
-        inputs.push(lowering.tape.input(shape));
-        lowering.read(index, inputs[index]).unwrap();
-    }
-    let value = lowering.term(term).unwrap();
-    let tape = &mut lowering.tape;
+    let (mut tape, inputs, value) = lowered(d, text).expect(text);
     let squares = tape.multiply(value, value);
     let cubes = tape.multiply(squares, value);
     let outputs = [value, tape.reduce(Op::Sum, cubes)];
-    let numbers: Vec<_> =
-        numerators.iter().map(|&top| math.number(&(Rational::from(top) / Rational::from(70)))).collect();
-    let mut machine = Machine::differentiable(math, tape, outputs).unwrap();
-    for (&input, numbers) in inputs.iter().zip(numbers.chunks(16)) {
-        machine.input(input).iter_mut().zip(numbers).for_each(|(input, number)| input.clone_from(number));
-    }
-    machine.run();
-    (machine, inputs, outputs)
+    (run(math, &tape, &inputs, &outputs, numerators), inputs, outputs)
 }
 
 fn evaluate<A: Arithmetic>(
@@ -77,11 +72,6 @@ fn evaluate<A: Arithmetic>(
 ) -> Result<Vec<A::Number>, Fault> {
     let (machine, _, [value, _]) = computed(math, d, text, numerators);
     machine.value(value).map(<[_]>::to_vec)
-}
-
-/// Entries at which no function has a tie or a kink.
-fn generic_numerators() -> Vec<i32> {
-    (0..96).map(|k| (k * k * 37 + k * 11 + 23) % 281 - 140).collect()
 }
 
 fn numerators() -> impl Strategy<Value = Vec<i32>> {
@@ -98,11 +88,11 @@ fn config(cases: u32) -> ProptestConfig {
 }
 
 proptest! {
-    #![proptest_config(config(400))]
+    #![proptest_config(config(1500))]
 
     #[test]
     fn low_precision_enclosures_contain_the_value(
-        text in proptest::sample::select(EXPRESSIONS), d in 2..=4usize, bits in 4..28usize, numerators in numerators(),
+        text in proptest::sample::select(expressions()), d in 2..=4usize, bits in 4..28usize, numerators in numerators(),
     ) {
         let Ok(coarse) = evaluate(Rigorous { bits }, d, text, &numerators) else { return Ok(()) };
         let fine = evaluate(Rigorous { bits: 192 }, d, text, &numerators).expect("what is defined stays so");
@@ -180,12 +170,15 @@ fn large_matrices_have_narrow_enclosures() {
 #[test]
 fn the_three_arithmetics_agree() {
     let numerators = generic_numerators();
-    for (d, text) in [2, 3, 4].into_iter().flat_map(|d| EXPRESSIONS.iter().map(move |text| (d, text))) {
-        let enclosures = evaluate(Rigorous { bits: 256 }, d, text, &numerators).unwrap();
+    for (d, text) in [2, 3, 4].into_iter().flat_map(|d| expressions().into_iter().map(move |text| (d, text)))
+    {
+        let enclosures = evaluate(Rigorous { bits: 256 }, d, text, &numerators).expect(text);
         let narrow = evaluate(Float::<f64>::default(), d, text, &numerators).unwrap();
         let wide = evaluate(Float::<Wide>::default(), d, text, &numerators).unwrap();
         // A singular root keeps half the digits.
-        let digits = if text.contains("sqrtm(outer") { [30, 6, 13] } else { [60, 10, 25] };
+        let mut digits = if text.contains("sqrtm(outer") { [30, 6, 13] } else { [60, 10, 25] };
+        // Root squaring gives half the bits at most, and a quarter at a doubled pair of eigenvalues.
+        digits[0] /= if text.contains("spectral_radius") { 4 } else { 1 };
         for (index, enclosure) in enclosures.iter().enumerate() {
             let [low, high] = enclosure.ends().unwrap();
             let exact = |x: f64| Rational::try_from(x).unwrap();
@@ -201,7 +194,7 @@ fn the_three_arithmetics_agree() {
 #[test]
 fn gradients_match_central_differences() {
     const STEP: f64 = 1e-6;
-    for text in EXPRESSIONS.iter().filter(|text| !text.contains("sqrtm(outer")) {
+    for text in expressions().into_iter().filter(|text| !text.contains("sqrtm(outer")) {
         let (mut machine, inputs, [_, total]) =
             computed(Float::<f64>::default(), 3, text, &generic_numerators());
         let mut adjoint = Adjoint::new();
@@ -255,12 +248,110 @@ fn values_match_sixty_digit_references() {
     }
 }
 
+/// Each arithmetic has as many correct digits as it should, relative to the value however small that is.
+#[test]
+fn primitives_match_independent_values() {
+    let rows: Vec<(String, String, i32)> =
+        serde_json::from_str(include_str!("../../../tests/data/primitive-values.json")).unwrap();
+    for (text, reference, multiplicity) in rows {
+        let (reference, exact) =
+            (decimal::parse(&reference).unwrap(), |x: f64| Rational::try_from(x).unwrap());
+        let [low, high] =
+            evaluate(Rigorous { bits: 1024 }, 2, &text, &[]).expect(&text)[0].ends().expect(&text);
+        let narrow = evaluate(Float::<f64>::default(), 2, &text, &[]).expect(&text)[0];
+        let wide = evaluate(Float::<Wide>::default(), 2, &text, &[]).expect(&text)[0];
+        for (value, digits) in
+            [(low, 58), (high, 58), (exact(narrow), 12), (exact(wide.0) + exact(wide.1), 26)]
+        {
+            let error = decimal::to_f64(&(value / &reference - Rational::ONE)).abs();
+            assert!(
+                error < 10f64.powi(-digits / multiplicity),
+                "{text}: off by {error:e}, not {digits} digits"
+            );
+        }
+        let slack = dashu_base::Abs::abs(&reference * decimal::power_of_ten(-58));
+        for bits in (4..28).chain([64]) {
+            let ends = evaluate(Rigorous { bits }, 2, &text, &[]).ok().and_then(|value| value[0].ends());
+            assert!(
+                ends.is_none_or(|[low, high]| low <= &reference + &slack && &reference - &slack <= high),
+                "{text} at {bits} bits"
+            );
+        }
+    }
+}
+
+#[test]
+fn what_is_rational_by_its_nature_is_exact() {
+    for (text, value) in [
+        ("floor(10 * pi) + ceil(-sqrt(2))", "30"),
+        ("size(ones(floor(7 / 2) + factorial(3) + binomial(5, 2)))", "19"),
+        (
+            "binomial(10^9, 2) + binomial(3, 5) + binomial(3, -1) + binomial(-0.5, 2)",
+            "499999999500000000.375",
+        ),
+        ("binomial(5, floor(pi)) + binomial(2, floor(pi)) + binomial(2, floor(-pi))", "10"),
+        ("sum(binomial.(4, [0, 1, 2]))", "11"),
+        ("gamma(floor(2 * pi)) + erf(0) + normal_cdf(0)", "120.5"),
+        ("sort([1e-300, 1, 1e-300, pi])[4]", "1e-300"),
+        (
+            "spectral_radius(zeros(3, 3)) + spectral_radius([[0, pi], [0, 0]]) + spectral_radius([[2, -4], [1, -2]])",
+            "0",
+        ),
+        ("spectral_radius([[0.3, 0.7], [0.9, 0.1]]) + spectral_radius([[0, 1], [1, 0]])", "2"),
+        ("spectral_radius([if(j >= i, -0.3, 0) for i in 1..6, j in 1..6])", "0.3"),
+        ("im(det([[1 + 1i, 2], [0.1, 3i]])) + abs(det([[1, 1i], [1i, -1]]))", "3"),
+        ("det([[1, 1i], [-1i, 1]])^(1/3)", "0"),
+        ("eig(outer([pi, 1, 2], [pi, 1, 2]), 2) + norm_f(pinv(zeros(2, 3))) + norm_f(zeros(2, 2)^0.1)", "0"),
+    ] {
+        let found = evaluate(Rigorous { bits: 64 }, 2, &format!("re({text})"), &[]).expect(text);
+        assert_eq!(found[0].exact(), Some(&decimal::parse(value).unwrap()), "{text}");
+    }
+}
+
+/// `G` is inexact and singular, and no bound on its rank shows that.
+#[test]
+fn only_what_is_built_semidefinite_has_a_root_when_singular() {
+    for matrix in
+        ["hadamard(outer(u, x), outer(u, u))", "hadamard(outer(u, x + 1i * u), outer(u + 1i * x, u))"]
+    {
+        let root = |text: &str| {
+            let text = text.replace('S', "(G' * G)").replace('G', matrix);
+            evaluate(Rigorous { bits: 128 }, 3, &format!("norm_f(sqrtm({text}))"), &generic_numerators())
+        };
+        for text in [
+            "S",
+            "G * G'",
+            "S / 3 + 2 * S",
+            "M' * S * M",
+            "A * (S * A)",
+            "sqrtm(S) * expm(A) * sqrtm(S)",
+            "absm(G)",
+            "S^1.5",
+            "gmean(expm(A) + G * G', S)",
+        ] {
+            let [low, high] = root(text).expect(text)[0].ends().unwrap();
+            assert!(decimal::to_f64(&(high - low)) < 1e-5, "{text} of {matrix}");
+        }
+        for text in [
+            "S - 1e-90 * S * S",
+            "-1e-90 * eye(3) + S",
+            "G' * A * A * G - 0 * S",
+            "G' * (M' * M - 0 * M) * G",
+        ] {
+            assert!(root(text).is_err(), "{text} of {matrix}");
+        }
+    }
+}
+
 #[test]
 fn what_is_undefined_has_no_enclosure() {
     let undefined = [
         "1 / (0.1 + 0.2 - 0.3)",
         "sqrt(-1e-999)",
         "log(0)",
+        "gamma(-2)",
+        "[[1, 1], [1, 1]]^-0.5",
+        "[[1, 1], [1, 1 - 1e-40]]^0.5",
         "0^-1",
         "(-8)^(1/3)",
         "asin(1.001)",

@@ -197,7 +197,16 @@ impl Reader<'_> {
                 Traits { shape: Some([rows.clone(), rows - &one]), orthonormal: true, ..Traits::default() }
             }
             // These have no normal form, so nothing is derived of them or from them.
-            F::Orthonormal => return None,
+            F::Orthonormal
+            | F::Floor
+            | F::Gamma
+            | F::Binomial
+            | F::Erfc
+            | F::Sort
+            | F::Pinv
+            | F::SpectralRadius
+            | F::Embedding
+            | F::ComplexDet => return None,
         };
         Some(self.algebra.value(Atom::Call(function, arguments), traits))
     }

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::{Elementary, Spectral, Zip};
+use super::{Elementary, Known, Spectral, Zip};
 use crate::trusted::decimal::Rational;
 
 /// Why an operation has no result.
@@ -21,6 +21,8 @@ pub(crate) trait Arithmetic {
     type Spectrum: Default;
 
     fn number(&self, value: &Rational) -> Self::Number;
+    /// A finite `value`, exactly.
+    fn constant(&self, value: f64) -> Self::Number;
     fn pi(&self) -> Self::Number;
     fn add(&self, a: &Self::Number, b: &Self::Number) -> Self::Number;
     fn subtract(&self, a: &Self::Number, b: &Self::Number) -> Self::Number;
@@ -38,8 +40,19 @@ pub(crate) trait Arithmetic {
     fn either_sign(&self) -> Self::Number;
     /// Something that grows with |a|, to choose pivots by.
     fn size(&self, a: &Self::Number) -> f64;
+    /// Roughly `a`, to choose methods by.
+    fn estimate(&self, a: &Self::Number) -> f64;
+    /// The precision, to choose the lengths of series by.
+    fn bits(&self) -> usize;
+    /// `a`, give or take the magnitude of `radius`. An arithmetic that keeps no errors returns `a`.
+    fn widened(&self, a: &Self::Number, radius: &Self::Number) -> Self::Number;
 
     fn determinant(&self, a: &[Self::Number], n: usize) -> Self::Number;
+    fn spectral_radius(
+        &self,
+        re: &[Self::Number],
+        im: Option<&[Self::Number]>,
+    ) -> Result<Self::Number, Fault>;
 
     /// Replaces `a` by its inverse.
     fn invert(&self, a: &mut [Self::Number], zero_and_one: [&Self::Number; 2]) -> Result<(), Fault>
@@ -49,7 +62,7 @@ pub(crate) trait Arithmetic {
         invert(self, a, zero_and_one).map(drop)
     }
 
-    /// Writes the eigenvalues of the symmetric `a`, descending. Only `with_vectors` may the next three follow.
+    /// Writes the eigenvalues of the symmetric `a`, descending. Only `with_vectors` may a vector or a matrix be asked of it.
     fn decompose(
         &self,
         a: &[Self::Number],
@@ -57,6 +70,8 @@ pub(crate) trait Arithmetic {
         values: &mut [Self::Number],
         spectrum: &mut Self::Spectrum,
     ) -> Result<(), Fault>;
+    /// Adds to a decomposition what is `known` of its matrix.
+    fn constrain(&self, known: Known, values: &mut [Self::Number], spectrum: &mut Self::Spectrum);
     fn eigenvector(&self, spectrum: &Self::Spectrum, k: usize, out: &mut [Self::Number])
     -> Result<(), Fault>;
     /// For `0 < count < n`.
@@ -68,9 +83,24 @@ pub(crate) trait Arithmetic {
     ) -> Result<(), Fault>;
     fn function(&self, spectrum: &Self::Spectrum, f: Spectral, out: &mut [Self::Number])
     -> Result<(), Fault>;
+    fn matrix_power(
+        &self,
+        spectrum: &Self::Spectrum,
+        exponent: &Self::Number,
+        out: &mut [Self::Number],
+    ) -> Result<(), Fault>;
+    fn pseudoinverse(&self, spectrum: &Self::Spectrum, out: &mut [Self::Number]) -> Result<(), Fault>;
 
     /// out = a b, where `a` and `out` have `rows` rows.
     fn product(&self, a: &[Self::Number], b: &[Self::Number], rows: usize, out: &mut [Self::Number]);
+
+    fn negate(&self, a: &Self::Number) -> Self::Number {
+        self.apply(Elementary::Negate, a).expect("every number has a negative")
+    }
+
+    fn min(&self, a: &Self::Number, b: &Self::Number) -> Self::Number {
+        self.negate(&self.max(&self.negate(a), &self.negate(b)))
+    }
 
     #[inline(always)]
     fn zip(&self, zip: Zip, a: &Self::Number, b: &Self::Number) -> Result<Self::Number, Fault> {

@@ -3,7 +3,8 @@
 use std::cmp::Ordering;
 use std::ops::Range;
 
-use super::{Arithmetic, Elementary, Fault, Op, Slot, Tape, Zip};
+use super::complex::complex_determinant;
+use super::{Arithmetic, Elementary, Fault, Known, Op, Slot, Tape, Zip};
 use crate::trusted::decimal::Rational;
 use crate::trusted::error::{Error, Result};
 use crate::trusted::limits;
@@ -29,8 +30,8 @@ pub(crate) struct Machine<A: Arithmetic> {
     pub(crate) values: Vec<A::Number>,
     /// For each slot that is an [`Op::Spectrum`], its index in `spectra`.
     spectrum_indices: Vec<usize>,
-    /// Each decomposition, and the matrix that it is of.
-    spectra: Vec<(A::Spectrum, Slot)>,
+    /// Each decomposition, the matrix that it is of, and what is known of that.
+    spectra: Vec<(A::Spectrum, Slot, Known)>,
     faults: Vec<Option<Fault>>,
     /// Whether a fault of the steps that ran once, and whether one of any step, is on record.
     faulted: [bool; 2],
@@ -64,7 +65,12 @@ impl<A: Arithmetic> Machine<A> {
         let needed = tape.needed(outputs);
         let mut with_vectors = vec![all_vectors; tape.len()];
         for slot in slots().filter(|slot| needed[slot.0]) {
-            if let Op::Eigenvector(of, _) | Op::Projector(of, _) | Op::Function(_, of) = *tape.op(slot) {
+            if let Op::Eigenvector(of, _)
+            | Op::Projector(of, _)
+            | Op::Function(_, of)
+            | Op::Power(of, _)
+            | Op::Pseudoinverse(of) = *tape.op(slot)
+            {
                 with_vectors[of.0] = true;
             }
         }
@@ -102,13 +108,11 @@ impl<A: Arithmetic> Machine<A> {
             let is_input = matches!(op, Op::Input(_));
             varies[slot.0] = is_input || op.operands().any(|operand| varies[operand.0]);
             let mut sources = Vec::new();
-            match &op {
-                Op::Pick(pattern, a) => sources = pattern.sources(tape.shape(*a), shape),
-                &Op::Spectrum(matrix) => {
-                    machine.spectrum_indices[slot.0] = machine.spectra.len();
-                    machine.spectra.push((A::Spectrum::default(), matrix));
-                }
-                _ => {}
+            if let Op::Pick(pattern, a) = &op {
+                sources = pattern.sources(tape.shape(*a), shape);
+            } else if let Op::Spectrum(matrix) = op {
+                machine.spectrum_indices[slot.0] = machine.spectra.len();
+                machine.spectra.push((A::Spectrum::default(), matrix, tape.known(matrix)));
             }
             let step = Step { op, slot, rows: shape.rows, sources, with_vectors: with_vectors[slot.0] };
             if !varies[slot.0] {
@@ -255,6 +259,10 @@ impl<A: Arithmetic> Machine<A> {
             }
             Op::Sum(a) => out[0] = at(a).iter().fold(zero.clone(), |sum, a| arithmetic.add(&sum, a)),
             Op::Max(a) => out[0] = at(a).iter().fold(at(a)[0].clone(), |max, a| arithmetic.max(&max, a)),
+            Op::Sort(a) => {
+                out.clone_from_slice(at(a));
+                sort(arithmetic, out);
+            }
             Op::Length(a) => out[0] = arithmetic.length(at(a))?,
             Op::Sign(a) => {
                 let mut signs = at(a).iter().map(|a| arithmetic.sign(a));
@@ -272,15 +280,16 @@ impl<A: Arithmetic> Machine<A> {
                 })?,
             },
             Op::Either(a, b) if faults[b.0].is_some() => out.clone_from_slice(at(a)),
-            Op::Either(a, b) => {
-                let negated = |a: &A::Number| arithmetic.apply(Elementary::Negate, a);
-                out[0] = negated(&arithmetic.max(&negated(&at(a)[0])?, &negated(&at(b)[0])?))?;
-            }
+            Op::Either(a, b) => out[0] = arithmetic.min(&at(a)[0], &at(b)[0]),
             Op::Inverse(a) => {
                 out.clone_from_slice(at(a));
                 arithmetic.invert(out, [zero, one])?;
             }
             Op::Determinant(a) => out[0] = arithmetic.determinant(at(a), at(a).len().isqrt()),
+            Op::ComplexDeterminant(re, im) => {
+                out.clone_from_slice(&complex_determinant(arithmetic, at(re), at(im))?)
+            }
+            Op::SpectralRadius(re, im) => out[0] = arithmetic.spectral_radius(at(re), im.map(at))?,
             Op::Symmetric(a) => {
                 let (a, n) = (at(a), step.rows);
                 for j in 0..n {
@@ -293,11 +302,17 @@ impl<A: Arithmetic> Machine<A> {
                 }
             }
             Op::Spectrum(a) => {
-                arithmetic.decompose(at(a), step.with_vectors, out, &mut spectra[spectrum(step.slot)].0)?
+                let (spectrum, _, known) = &mut spectra[spectrum(step.slot)];
+                arithmetic.decompose(at(a), step.with_vectors, out, spectrum)?;
+                arithmetic.constrain(*known, out, spectrum);
             }
             Op::Eigenvector(of, k) => arithmetic.eigenvector(&spectra[spectrum(of)].0, k, out)?,
             Op::Projector(of, count) => arithmetic.projector(&spectra[spectrum(of)].0, count, out)?,
             Op::Function(function, of) => arithmetic.function(&spectra[spectrum(of)].0, function, out)?,
+            Op::Power(of, exponent) => {
+                arithmetic.matrix_power(&spectra[spectrum(of)].0, &at(exponent)[0], out)?
+            }
+            Op::Pseudoinverse(of) => arithmetic.pseudoinverse(&spectra[spectrum(of)].0, out)?,
         }
         Ok(())
     }
@@ -315,6 +330,20 @@ fn zip<N>(
         ([a], _) => out.iter_mut().zip(b).try_for_each(|(out, b)| write(out, a, b)),
         (_, [b]) => out.iter_mut().zip(a).try_for_each(|(out, a)| write(out, a, b)),
         _ => out.iter_mut().zip(a).zip(b).try_for_each(|((out, a), b)| write(out, a, b)),
+    }
+}
+
+/// Descending, by insertion. Two entries whose order is not known become their greater and their lesser.
+fn sort<A: Arithmetic>(arithmetic: &A, entries: &mut [A::Number]) {
+    for next in 1..entries.len() {
+        for k in (0..next).rev() {
+            let (a, b) = (&entries[k], &entries[k + 1]);
+            match arithmetic.sign(&arithmetic.subtract(a, b)) {
+                Some(Ordering::Greater | Ordering::Equal) => break,
+                Some(Ordering::Less) => entries.swap(k, k + 1),
+                None => [entries[k], entries[k + 1]] = [arithmetic.max(a, b), arithmetic.min(a, b)],
+            }
+        }
     }
 }
 

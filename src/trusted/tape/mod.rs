@@ -5,17 +5,29 @@
 //! [`Arithmetic`]: floating point to search and simulate, intervals to certify.
 
 mod arithmetic;
+mod arrays;
+mod complex;
 mod lower;
 mod machine;
 mod operations;
+mod program;
+#[cfg(test)]
+pub(crate) mod samples;
+mod semidefinite;
+mod special;
+mod structure;
 #[cfg(test)]
 mod tests;
 mod undefined;
 
 pub(crate) use arithmetic::{Arithmetic, Fault, invert};
+pub(crate) use complex::embedding;
 pub(crate) use lower::{
     Assignment, Assumption, Choices, Conjunct, Layout, Lowering, Test, assign, assignments,
 };
 pub(crate) use machine::{Machine, Step};
-pub(crate) use operations::{Elementary, Op, Pattern, Shape, Slot, Spectral, Tape, Zip};
+pub(crate) use operations::{Elementary, Op, Pattern, Shape, Slot, Spectral, Zip};
+pub(crate) use program::Tape;
+pub(crate) use special::{erfc, gamma};
+pub(crate) use structure::Known;
 pub(crate) use undefined::{Cause, UndefinedPart};

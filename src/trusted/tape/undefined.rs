@@ -29,12 +29,16 @@ impl<A: Arithmetic> Machine<A> {
             if self.value(slot).err() != Some(Fault::Undefined) {
                 return None;
             }
-            let (operand, needs_sign) = match *op {
-                Op::Map(Elementary::Sqrt | Elementary::Log, a)
-                | Op::Function(Spectral::Sqrt | Spectral::Log, a)
-                | Op::Zip(Zip::Power, a, _) => (a, true),
-                Op::Zip(Zip::Divide, _, a) | Op::Inverse(a) => (a, false),
-                _ => return None,
+            let (operand, needs_sign) = if let Op::Map(Elementary::Sqrt | Elementary::Log, a)
+            | Op::Function(Spectral::Sqrt | Spectral::Log, a)
+            | Op::Zip(Zip::Power, a, _)
+            | Op::Power(a, _) = *op
+            {
+                (a, true)
+            } else if let Op::Zip(Zip::Divide, _, a) | Op::Inverse(a) | Op::Map(Elementary::Gamma, a) = *op {
+                (a, false)
+            } else {
+                return None;
             };
             let is_negative = |entry| self.arithmetic.sign(entry) == Some(Ordering::Less);
             let cause = if needs_sign && self.value(operand).ok()?.iter().any(is_negative) {

@@ -61,8 +61,13 @@ builtins! {
     Asin        "asin(t)"        [S -> S]                 "inverse sine, for t in [-1, 1]";
     Acos        "acos(t)"        [S -> S]                 "inverse cosine, for t in [-1, 1]";
     Atan        "atan(t)"        [S -> S]                 "inverse tangent";
+    Floor       "floor(t)"       [S -> S]                 "the greatest whole number that is at most t";
+    Gamma       "gamma(t)"       [S -> S]                 "gamma function, except at 0, -1, -2, ...";
+    Binomial    "binomial(n, k)" [S S -> S]               "n choose k, by the gamma function unless k is whole";
+    Erfc        "erfc(t)"        [S -> S]                 "complementary error function, 1 - erf(t)";
     Min         "min(s, t, ...)" [S S -> S, V -> S]       "the least of some scalars, or of a vector's entries";
     Max         "max(s, t, ...)" [S S -> S, V -> S]       "the greatest of some scalars, or of a vector's entries";
+    Sort        "sort(x)"        [V(n) -> V(n)]           "its entries, descending";
     Norm        "norm(A)"        [M -> S, V -> S, V S -> S] "spectral norm; of a vector, Euclidean norm, and norm(x, p) its p-norm";
     NormF       "norm_f(A)"      [M -> S, V -> S]         "Frobenius norm";
     NormNuc     "norm_nuc(A)"    [M -> S]                 "nuclear norm: the sum of the singular values";
@@ -74,6 +79,8 @@ builtins! {
     Trace       "trace(A)"       [M(n, n) -> S]           "sum of the diagonal";
     Det         "det(A)"         [M(n, n) -> S]           "determinant";
     Inv         "inv(A)"         [M(n, n) -> M(n, n)]     "inverse";
+    Pinv        "pinv(A)"        [M(m, n) -> M(n, m)]     "Moore-Penrose pseudoinverse";
+    SpectralRadius "spectral_radius(A)" [M(n, n) -> S]    "largest magnitude of an eigenvalue of any square matrix";
     Diag        "diag(x)"        [V(n) -> M(n, n), M(n, n) -> V(n)] "diagonal matrix of a vector, or diagonal of a square matrix";
     Hadamard    "hadamard(A, B)" [M(m, n) M(m, n) -> M(m, n), V(n) V(n) -> V(n)] "entrywise product";
     Eig         "eig(A, k)"      [M(n, n) S -> S]         "k-th largest eigenvalue of a symmetric matrix";
@@ -90,6 +97,8 @@ builtins! {
     Align       "align(u, v)"    [V(n) V(n) -> V(n)]      "u if dot(u, v) >= 0, else -u";
     Complement  "complement(u)"  [V(n) -> M(n, k)]        "orthonormal columns that span the complement of u";
     Orthonormal "orthonormal(M)" [M(m, n) -> M(m, n)]     "its columns after Gram-Schmidt";
+    Embedding   "embedding(A, B)" [M(m, n) M(m, n) -> M, V(n) V(n) -> M] "[[A, -B], [B, A]], the real matrix that acts as A + 1i * B";
+    ComplexDet  "complex_det(A, B)" [M(n, n) M(n, n) -> V] "the real and the imaginary part of det(A + 1i * B)";
 }
 
 impl Function {

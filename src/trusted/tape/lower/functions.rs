@@ -1,6 +1,7 @@
 //! Each built-in function in terms of the tape's primitives.
 
 use super::Lowering;
+use crate::trusted::decimal;
 use crate::trusted::error::{Result, Span};
 use crate::trusted::tape::{Elementary, Op, Pattern, Shape, Slot, Spectral, Tape, Zip};
 use crate::trusted::terms::{Function, Kind, TermId};
@@ -26,6 +27,11 @@ impl Lowering<'_> {
             F::Sin => tape.map(Elementary::Sin, a),
             F::Cos => tape.map(Elementary::Cos, a),
             F::Atan => tape.map(Elementary::Atan, a),
+            F::Floor => tape.map(Elementary::Floor, a),
+            F::Gamma => tape.map(Elementary::Gamma, a),
+            F::Erfc => tape.map(Elementary::Erfc, a),
+            F::Binomial => self.binomial(a, b, span)?,
+            F::Sort => tape.push(Op::Sort(a), shape),
             F::Asin => tape.arcsine(a),
             F::Acos => tape.arccosine(a),
             F::Max if is_binary => tape.zip(Zip::Max, a, b),
@@ -51,6 +57,13 @@ impl Lowering<'_> {
             }
             F::Det => tape.reduce(Op::Determinant, a),
             F::Inv => tape.push(Op::Inverse(a), shape),
+            F::Pinv => tape.pseudoinverse(a),
+            F::Embedding => tape.embedding(a, b),
+            F::ComplexDet => tape.push(Op::ComplexDeterminant(a, b), Shape::new(2, 1)),
+            F::SpectralRadius => {
+                let (re, im) = tape.embedded(a).map_or((a, None), |[re, im]| (re, Some(im)));
+                tape.push(Op::SpectralRadius(re, im), Shape::SCALAR)
+            }
             F::Eigs => self.spectrum(a, span)?,
             F::Svs => tape.singular_values(a),
             F::Eig | F::Sv => {
@@ -110,11 +123,37 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    fn spectrum(&mut self, a: Slot, span: Option<Span>) -> Result<Slot> {
+    /// A product where `k` is a known whole number, and else n! / (k! (n - k)!). Arrays go entry by entry.
+    fn binomial(&mut self, n: Slot, k: Slot, span: Option<Span>) -> Result<Slot> {
+        let difference = self.tape.subtract(n, k);
+        let shape = self.tape.shape(difference);
+        if shape != Shape::SCALAR {
+            let [tops, bottoms] = [n, k].map(|array| self.tape.entries(array));
+            let pairs = tops.into_iter().cycle().zip(bottoms.into_iter().cycle()).take(shape.len());
+            let entries = pairs.map(|(n, k)| self.binomial(n, k, span)).collect::<Result<_>>()?;
+            return Ok(self.tape.push(Op::Join(entries), shape));
+        }
+        let Some(count) = self.tape.exact(k).and_then(decimal::to_integer) else {
+            let whole = self.tape.factorial(n);
+            return Ok([k, difference].into_iter().fold(whole, |a, b| self.tape.over_factorial(a, b)));
+        };
+        self.within_limit(Some(count.max(0).unsigned_abs()), span)?;
+        let tape = &mut self.tape;
+        let start = tape.number(u8::from(count >= 0));
+        let start = if tape.exact(n).is_some() { start } else { tape.provided(start, n) };
+        Ok((1..=count).fold(start, |product, i| {
+            let bottom = tape.number(i);
+            let top = tape.add(difference, bottom);
+            let factor = tape.divide(top, bottom);
+            tape.multiply(product, factor)
+        }))
+    }
+
+    pub(super) fn spectrum(&mut self, a: Slot, span: Option<Span>) -> Result<Slot> {
         self.require_symmetric(a, span).map(|()| self.tape.spectrum(a))
     }
 
-    pub(super) fn spectral(&mut self, function: Spectral, a: Slot, span: Option<Span>) -> Result<Slot> {
+    fn spectral(&mut self, function: Spectral, a: Slot, span: Option<Span>) -> Result<Slot> {
         self.spectrum(a, span)
             .map(|spectrum| self.tape.push(Op::Function(function, spectrum), self.tape.shape(a)))
     }
@@ -149,10 +188,40 @@ impl Tape {
         let spectrum = self.spectrum(symmetric);
         let whole = self.push(Op::Function(Spectral::Abs, spectrum), self.shape(symmetric));
         if symmetric == a {
+            return whole;
+        }
+        let block = self.pick(Pattern::Block(rows, rows), whole, Shape::new(columns, columns));
+        self.properties_mut(block).embedding |= self.properties(a).embedding;
+        block
+    }
+
+    /// That of the dilation has it as its lower left block, and A'A would lose half the digits.
+    fn pseudoinverse(&mut self, a: Slot) -> Slot {
+        let shape = self.shape(a);
+        let symmetric = if self.is_symmetric(a) { a } else { self.dilation(a) };
+        let spectrum = self.spectrum(symmetric);
+        let whole = self.push(Op::Pseudoinverse(spectrum), self.shape(symmetric));
+        if symmetric == a {
             whole
         } else {
-            self.pick(Pattern::Block(rows, rows), whole, Shape::new(columns, columns))
+            self.pick(Pattern::Block(shape.rows, 0), whole, shape.transposed())
         }
+    }
+
+    fn factorial(&mut self, n: Slot) -> Slot {
+        let one = self.number(1);
+        let next = self.add(n, one);
+        self.map(Elementary::Gamma, next)
+    }
+
+    /// a / n!, which is 0 at the poles: where neither n + 1 nor the fractional part of n is positive.
+    fn over_factorial(&mut self, a: Slot, n: Slot) -> Slot {
+        let ([zero, one], whole) = ([0, 1].map(|value| self.number(value)), self.map(Elementary::Floor, n));
+        let (next, fraction, factorial) = (self.add(n, one), self.subtract(n, whole), self.factorial(n));
+        let clearance = self.zip(Zip::Max, next, fraction);
+        let is_regular = self.map(Elementary::Negate, clearance);
+        let (quotient, at_pole) = (self.divide(a, factorial), self.multiply(zero, a));
+        self.branch(is_regular, quotient, at_pole)
     }
 
     fn dilation(&mut self, a: Slot) -> Slot {

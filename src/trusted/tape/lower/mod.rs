@@ -13,7 +13,7 @@ pub(crate) use combinations::Combinations;
 pub(crate) use relation::{Conjunct, Test};
 pub(crate) use variable::Layout;
 
-use super::{Elementary, Op, Shape, Slot, Spectral, Tape, Zip};
+use super::{Elementary, Op, Shape, Slot, Tape, Zip};
 use crate::trusted::decimal;
 use crate::trusted::error::{Error, Result, Span};
 use crate::trusted::limits;
@@ -212,9 +212,8 @@ impl<'a> Lowering<'a> {
     fn matrix_power(&mut self, a: Slot, exponent: Slot, span: Option<Span>) -> Result<Slot> {
         self.require_square(a, span)?;
         let Some(exponent) = self.tape.exact(exponent).and_then(decimal::to_integer) else {
-            let logarithm = self.spectral(Spectral::Log, a, span)?;
-            let scaled = self.tape.multiply(exponent, logarithm);
-            return self.spectral(Spectral::Exp, scaled, span);
+            let spectrum = self.spectrum(a, span)?;
+            return Ok(self.tape.push(Op::Power(spectrum, exponent), self.tape.shape(a)));
         };
         let mut square = if exponent < 0 { self.tape.push(Op::Inverse(a), self.tape.shape(a)) } else { a };
         let (mut power, mut bits) = (None, exponent.unsigned_abs());

@@ -197,8 +197,11 @@ impl Tape {
             Structure::Orth => self.orthonormalized(written),
             Structure::Diagonal => each_part(self, Self::diagonal_part, Self::diagonal_part),
             Structure::Skew => self.skew_part(written),
-            Structure::Sym | Structure::Psd | Structure::Pd | Structure::Correlation => {
-                each_part(self, Self::symmetric, Self::skew_part)
+            Structure::Sym => each_part(self, Self::symmetric, Self::skew_part),
+            Structure::Psd | Structure::Pd | Structure::Correlation => {
+                let value = each_part(self, Self::symmetric, Self::skew_part);
+                self.declare_semidefinite(value, layout.complex);
+                value
             }
             Structure::Projector => self.projector(written, layout.rank),
         }
