@@ -9,6 +9,8 @@ use serde::de::{Deserialize, Deserializer, Error as _, MapAccess, Visitor};
 use serde_json::value::RawValue;
 use serde_json::{Error, Map, Value};
 
+use crate::trusted::Witness;
+
 /// Lists and objects inside one another, as serde_json limits them.
 const DEPTH: usize = 128;
 
@@ -20,6 +22,15 @@ pub(crate) fn report(text: &str) -> Result<Value, Error> {
 /// Reads any JSON. Every number becomes a string of its digits.
 pub(crate) fn exact(text: &str) -> Result<Value, Error> {
     parse(text, true)
+}
+
+impl std::str::FromStr for Witness {
+    type Err = crate::Error;
+
+    fn from_str(json: &str) -> crate::Result<Self> {
+        let witness = exact(json).and_then(Self::deserialize);
+        witness.map_err(|error| crate::Error::new(format!("this is not a witness: {error}")))
+    }
 }
 
 fn parse(text: &str, is_exact: bool) -> Result<Value, Error> {

@@ -29,6 +29,8 @@ mod manual;
 mod model;
 #[cfg(all(feature = "cli", unix))]
 mod outputs;
+#[cfg(feature = "claims")]
+mod primitives;
 #[cfg(feature = "cli")]
 mod program;
 #[cfg(feature = "claims")]
@@ -47,6 +49,8 @@ mod strategies;
 mod suspect;
 #[cfg(feature = "claims")]
 mod tails;
+#[cfg(feature = "claims")]
+mod trusted;
 #[cfg(feature = "claims")]
 mod verify;
 

@@ -33,15 +33,6 @@ pub(crate) struct Case {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Witness(pub Map<String, Value>);
 
-impl std::str::FromStr for Witness {
-    type Err = Error;
-
-    fn from_str(json: &str) -> Result<Self> {
-        let witness = crate::json::exact(json).and_then(Self::deserialize);
-        witness.map_err(|error| Error::new(format!("this is not a witness: {error}")))
-    }
-}
-
 /// The key of a witness's directions. No variable can have it as its name.
 pub(crate) const DIRECTIONS: &str = "±";
 

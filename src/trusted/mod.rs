@@ -3,6 +3,8 @@
 //! Success here proves something, and failure proves nothing. `docs/verdicts.md` gives the theorem behind
 //! each enclosure.
 
+#![deny(clippy::wildcard_enum_match_arm)]
+
 pub(crate) mod interval;
 pub(crate) mod proof;
 pub(crate) mod syntax;
