@@ -7,7 +7,7 @@ use super::Case;
 use super::decimal::Rational;
 use super::error::Result;
 use super::interval::{Enclosure, Rigorous};
-use super::tape::{Arithmetic, Machine, Op, Slot, Tape};
+use super::tape::{Arithmetic, Elementary, Machine, Op, Slot, Tape};
 
 /// The most unknowns. Each doubles the corners of the box.
 pub(crate) const UNKNOWNS: usize = 4;
@@ -123,12 +123,27 @@ fn is_continuous(math: Rigorous, tape: &Tape, outputs: &[Slot], machine: &Machin
     (0..tape.len()).map(Slot).filter(|slot| needed[slot.0]).all(|slot| match *tape.op(slot) {
         Op::Sign(_) | Op::Orientation(_) => is_decided(slot),
         Op::Branch(condition, ..) => is_decided(condition),
+        Op::Map(Elementary::Floor, _) => {
+            machine.value(slot).is_ok_and(|all| all.iter().all(|it| it.exact().is_some()))
+        }
         // Each of these is continuous wherever intervals give it a value.
         Op::Input(_)
         | Op::Number(_)
         | Op::Pi
         | Op::Zip(..)
-        | Op::Map(..)
+        | Op::Map(
+            Elementary::Negate
+            | Elementary::Abs
+            | Elementary::Sqrt
+            | Elementary::Exp
+            | Elementary::Log
+            | Elementary::Sin
+            | Elementary::Cos
+            | Elementary::Atan
+            | Elementary::Gamma
+            | Elementary::Erfc,
+            _,
+        )
         | Op::Product(..)
         | Op::Pick(..)
         | Op::Join(_) => true,
@@ -138,8 +153,13 @@ fn is_continuous(math: Rigorous, tape: &Tape, outputs: &[Slot], machine: &Machin
         | Op::Either(..)
         | Op::Inverse(_)
         | Op::Determinant(_)
+        | Op::ComplexDeterminant(..)
+        | Op::SpectralRadius(..)
+        | Op::Sort(_)
         | Op::Symmetric(_) => true,
-        Op::Spectrum(_) | Op::Eigenvector(..) | Op::Projector(..) | Op::Function(..) => true,
+        Op::Spectrum(_) | Op::Eigenvector(..) | Op::Projector(..) | Op::Function(..) | Op::Power(..) => true,
+        // It has a value only where the rank is the same throughout.
+        Op::Pseudoinverse(_) => true,
     })
 }
 
