@@ -5,6 +5,8 @@ mod audit;
 mod calibration;
 #[cfg(feature = "claims")]
 mod cases;
+#[cfg(feature = "claims")]
+mod certificates;
 #[cfg(feature = "cli")]
 mod cli;
 #[cfg(feature = "claims")]

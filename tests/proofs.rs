@@ -172,6 +172,23 @@ fn a_long_proof_finds_the_steps_that_it_needs() {
 }
 
 #[test]
+fn a_step_of_a_long_proof_does_not_derive_its_whole_chain_anew() {
+    for update in ["sqrt(y)", "1 / (1 + y)", "sin(y)"] {
+        let step = |k: usize| {
+            format!("let y{k} = {}; step 0 <= y{k} <= 1\n", update.replace('y', &format!("y{}", k - 1)))
+        };
+        let steps: String = (1..=40).map(step).collect();
+        let outcome = check(&format!("for x in [0, 1]; let y0 = x\n{steps}show y40 <= 1"));
+        let lines = |k: usize| {
+            let proof = serde_json::to_value(&outcome.steps[k].proof).unwrap();
+            proof["certificate"]["lines"].as_array().unwrap().len()
+        };
+        assert_eq!(step_verdicts(&outcome), [Verdict::Proved; 40], "{update}");
+        assert_eq!(lines(20), lines(39), "{update}");
+    }
+}
+
+#[test]
 fn a_panic_is_the_error_of_its_own_claim() {
     let claims = parse("claim a; const C = 1; for x in [0, 1]; show x < C\nclaim b; show 1 < 2").unwrap();
     let planted = Options { monitor: Monitor::new(|_| panic!("planted")), ..Options::default() };

@@ -1,5 +1,8 @@
 //! The prover alone derives nothing false, and the search breaks none of its facts.
 
+use std::fs::{read_dir, read_to_string};
+use std::path::{Path, PathBuf};
+
 use rayon::prelude::*;
 use spikecheck::{Claim, Options, Verdict, derive, facts, parse, test_conclusion};
 
@@ -62,6 +65,143 @@ fn the_usual_traps_are_not_derived() {
          claim b; const C = 1; for x in [0, 2]; cite a; show x <= C",
     ];
     traps.par_iter().for_each(|text| assert!(!is_derived(&claim(text)), "{text}"));
+}
+
+/// The first text is derived, and is not once the second is replaced by the third, which makes it false.
+fn assert_traps(traps: &[[&str; 3]]) {
+    traps.par_iter().for_each(|[text, old, new]| {
+        assert!(is_derived(&claim(text)), "{text}");
+        assert!(!is_derived(&claim(&text.replace(old, new))), "{text} with {new}");
+    });
+}
+
+#[test]
+fn logic_and_conditions_set_no_trap() {
+    assert_traps(&[
+        ["for x in [-1, 1]; given x != 0.5 and x >= 0; show x >= 0", "and", "or"],
+        [
+            "for x in [-1, 1]; given x >= 0 and if(x > 0, 1, 2) > 0; show x >= 0",
+            "x >= 0 and",
+            "(x >= 0 or x < 0) and",
+        ],
+        ["for x in [-1, 1]; given not x < 0; show x >= 0", "x < 0", "(x < 0 and x > -0.5)"],
+        ["for x in [-1, 1]; given not x <= 0; show x > 0", "x <= 0", "x == 0"],
+        ["for A in sym(2); given A >= 0; show trace(A) >= 0", "A >= 0", "not A < 0"],
+        ["for A in sym(2); given A >= 0; show eig(A, 2) >= 0", "A >= 0", "A .>= 0"],
+        ["for x in [0, 1]; show x >= 0 and x <= 1", "x <= 1", "x != 1"],
+        ["for x in [0, 1]; show sqrt(x)^2 == x", "sqrt(x)", "if(x > 0.5, sqrt(x), 0)"],
+        ["for x in [0, 1]; show tan(x) * cos(x) == sin(x)", "[0, 1]", "[0, pi / 2]"],
+        // What one premise has read does not spare the next its conditions.
+        ["for x in [0, 1]; let r = sqrt(x); step r^2 == x; show r^2 >= 0", "[0, 1]", "[-1, 1]"],
+        ["for k in 1..3; for t in [-1, 1]; given t * eye(k) >= 0; show t >= 0", "1..3", "0..3"],
+        ["for k in 1..3; for t in [-1, 1]; given 0 * eye(k) > t * eye(k); show t < 0", "1..3", "0..3"],
+        [
+            "for k in 1..3; for t in [-1, 1]; given ones(k, k) <= t * eye(k); given ones(k, k) >= 0; show t >= 0",
+            "1..3",
+            "0..3",
+        ],
+    ]);
+}
+
+#[test]
+fn folds_arrays_and_functions_set_no_trap() {
+    let unequal = |same: &str, other: &str| {
+        let names = "for n in 2..4; for x in vec(n); for A in mat(n, n); let f(v) = sum(v)";
+        [format!("{names}; show {same} == ({same})"), format!("({same})"), format!("({other})")]
+    };
+    let sum = "sum(i in 1..n, x[i])";
+    let pairs = [
+        (sum, "sum(i in 1..n if i != 1, x[i])"),
+        (sum, "sum(i in 1..n, j in 1..2, x[i])"),
+        (sum, "sum(i in {1, n}, x[i])"),
+        (sum, "max(i in 1..n, x[i])"),
+        (sum, "prod(x)"),
+        (sum, "iterate(w = 1, i in 1..n, w + x[i])"),
+        ("sum(i in 1..n, i * f(x))", "sum(i in 1..n, i * x[i])"),
+        ("sum(i in 1..n, f(i * x))", "sum(i in 1..n, sum(j in 1..n, (j * x)[j]))"),
+        ("norm(x)", "norm(x[1..1])"),
+        ("norm(A)", "norm([[A, A]])"),
+        ("A * A", "A .* A"),
+        ("ones(n)", "zeros(n)"),
+        ("absm(A)", "absm(A')"),
+        ("absm(A)", "absm((A + A') / 2)"),
+        ("x[1]^2", "re((1i * x[1])^2)"),
+        ("x[1]", "abs(x[1] + 1i * x[2])"),
+        ("size(x)", "size(x[2..n])"),
+    ];
+    let traps = pairs.map(|(same, other)| unequal(same, other));
+    assert_traps(&traps.each_ref().map(|trap| trap.each_ref().map(String::as_str)));
+    assert_traps(&[
+        ["for n in 1..4; for x in vec(n); show x + zeros(n) == x", "zeros", "ones"],
+        ["for n in 1..4; for x in vec(n); show sum(x) == sum(i in 1..n, x[i])", "1..n,", "2..n,"],
+        ["for n in 2..4; for u in unit(n); show columns(complement(u)) == n - 1", "columns", "rows"],
+        ["for x in [0, 1]; show abs(x) >= 0", "show", "let abs(t) = -t; show"],
+        ["for A in pd(2); show A * inv(A)' == A * inv(A)", "pd(2)", "mat(2, 2)"],
+    ]);
+}
+
+#[test]
+fn settings_and_citations_set_no_trap() {
+    assert_traps(&[
+        // A member of a set stands for its direction.
+        ["use spiked; for d in {2}; show norm(theta) == 1", "show norm(theta) == 1", "for theta in {[3, 4]}; show norm(theta) == 5"],
+        [
+            "claim a; use spiked; for d in {2}; for theta in unit(d); show theta[1]^2 <= 1
+             claim b; use spiked; for d in {2}; cite a; show theta[1]^2 <= 1",
+            "unit(d); show theta[1]^2 <= 1\n             claim b; use spiked; for d in {2}; cite a; show theta[1]^2 <= 1",
+            "{[0, 1]}; show theta[1]^2 <= 0\n claim b; use spiked; for d in {2}; cite a; show theta[1]^2 <= 0",
+        ],
+        [
+            "claim a; use spiked; for P in psd(d); show det(P) >= 0
+             claim b; use spiked; for P in pd(d); cite a; show det(P) >= 0",
+            "for P in pd(d); ",
+            "",
+        ],
+        [
+            "claim a; for x in vec(3); given norm(x) <= 1; show max(x) <= 1
+             claim b; for x in unit(3); cite a; show max(x) <= 1",
+            "for x in vec(3); given norm(x) <= 1; show max(x) <= 1\n             claim b; for x in unit(3)",
+            "for x in signs(3); show max(x) <= 1\n claim b; for x in vec(3)",
+        ],
+        // A setting of the user's own has no facts, whatever it is called.
+        [
+            "claim a; use spiked; show p11 <= norm(P)",
+            "claim a",
+            "setting spiked; for d in 2..3; for nu in (0, 1); for theta in unit(d); for P in sym(d)
+             let p11 = 2 * P[1, 1]\nclaim a",
+        ],
+        // A bound for one law says nothing of another.
+        [
+            "claim a; use sample; for noise in {rademacher}; show trace(P3) <= 1e-9 with probability 0.9
+             claim b; use sample; for noise in { rademacher }; cite a; show trace(P3) <= 1e-9 with probability 0.9",
+            "{ rademacher }",
+            "{rademacher, gaussian}",
+        ],
+    ]);
+}
+
+/// The lines of the Rust files under `folder`, each with the path of its file.
+fn source_lines(folder: &Path) -> Vec<(String, String)> {
+    let of_entry = |path: PathBuf| match path.extension() {
+        None => source_lines(&path),
+        Some(extension) if extension == "rs" => {
+            let name = path.to_str().unwrap().replace('\\', "/");
+            read_to_string(&path).unwrap().lines().map(|line| (name.clone(), line.to_owned())).collect()
+        }
+        Some(_) => Vec::new(),
+    };
+    read_dir(folder).unwrap().flat_map(|entry| of_entry(entry.unwrap().path())).collect()
+}
+
+#[test]
+fn one_place_makes_the_verdict_proved() {
+    let mut makers = source_lines(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src"));
+    makers.retain(|(_, line)| {
+        let Some((before, after)) = line.split_once("Verdict::Proved") else { return false };
+        let is_compared = before.ends_with("== ") || before.ends_with("!= ");
+        !(is_compared || after.contains("=>") || before.contains("matches!") || before.contains("//"))
+    });
+    assert!(matches!(&makers[..], [(file, _)] if file.ends_with("trusted/verdict.rs")), "{makers:?}");
 }
 
 /// Each way of making one small edit to `text`.

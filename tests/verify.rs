@@ -129,6 +129,40 @@ fn a_corrupted_certificate_is_rejected() {
 }
 
 #[test]
+fn what_is_proved_rests_on_nothing_less() {
+    let stored = report(check(
+        "claim a; for x in [0, 1]; show x^2 <= x
+         claim b; for x in [0, 1]; cite a; step x^2 <= x; show x^2 <= x",
+    ));
+    let (step, conclusion) = (&stored["claims"][0]["steps"][0]["proof"], &stored["claims"][0]["proof"]);
+    assert_eq!((&step["cites"], &conclusion["steps"]), (&json!(["a"]), &json!([1])));
+    for pointer in ["/steps/0/verdict", "/cited/0/verdict"] {
+        let Verification { status, detail, .. } = verification(&altered(&stored, pointer, json!("held")));
+        assert!(status == Status::Rejected && detail.contains("rests on"), "{detail}");
+    }
+}
+
+#[test]
+fn a_probability_that_says_nothing_is_not_proved() {
+    let text = "use sample; for d in {2}; for n in {4}; show p11 <= norm(P) with probability 1 - 2 * exp(-n)";
+    let stored = report(check(text));
+    assert_eq!((&stored["claims"][0]["verdict"], status(&stored)), (&json!("proved"), Status::Verified));
+    let mut forged = stored;
+    for pointer in ["/source", "/shows"] {
+        forged = reworded(&forged, pointer, "1 - 2 * exp(-n)", "0 - 2 * exp(-n)");
+    }
+    forged =
+        altered(&forged, "/proof", json!(spikecheck::derive(&claim(&text.replace("1 - 2", "0 - 2")))[0]));
+    forged["claims"][0]["proof"]["case"] = report(check(text))["claims"][0]["proof"]["case"].clone();
+    assert!(
+        verification(&forged).detail.contains("probability is not above 0"),
+        "{:?}",
+        verification(&forged)
+    );
+    assert_ne!(report(check(&text.replace("1 - 2", "0 - 2")))["claims"][0]["verdict"], "proved");
+}
+
+#[test]
 fn statistical_verdicts_are_listed_as_not_checked_again() {
     let stored = report(check("use sample; show err <= 1e-3 with probability 0.5")).to_string();
     let verification = verify(&stored).unwrap().remove(0);

@@ -7,9 +7,10 @@ use crate::error::Result;
 use crate::findings::Findings;
 use crate::options::Options;
 use crate::prove::{self, Allowance};
-use crate::trusted::proof::{Certificate, Event, Premise, Proof};
-use crate::trusted::terms::{Claim, Setting, Statement, Verdict};
-use crate::trusted::{Admissible, Judgement, judge};
+use crate::trusted::Case;
+use crate::trusted::proof::{Certificate, Premise, Proof};
+use crate::trusted::terms::{Claim, Statement, Verdict};
+use crate::trusted::verdict::{Argument, Gap, Proved};
 use crate::{search, trials};
 
 /// The share of the budget for a step that follows from tested ones, where any other test has 1.
@@ -20,12 +21,11 @@ const MOST_SHARES: f64 = 8.0;
 const GLANCE: f64 = 0.02;
 
 /// Checks each statement of `claim`. They share the budget of `options`, and each has its error rate.
-/// `unproved` are the cited claims that are not proved.
-pub(super) fn check_statements(claim: &Claim, unproved: Vec<Event>, options: &Options) -> Result<Vec<Step>> {
+pub(super) fn check_statements(claim: &Claim, argument: Argument, options: &Options) -> Result<Vec<Step>> {
     // Every derivation comes first, so that the tests know among how many to share the budget.
     let start = Instant::now();
     let derivations =
-        derive_all(claim, unproved, &Options { time: None, witnesses: Vec::new(), ..options.clone() })?;
+        derive_all(claim, argument, &Options { time: None, witnesses: Vec::new(), ..options.clone() })?;
     // The tests get what is left of the time, and at least half of it.
     let time = options.time.map(|time| time.saturating_sub(start.elapsed()).max(time / 2));
     let start = Instant::now();
@@ -34,76 +34,80 @@ pub(super) fn check_statements(claim: &Claim, unproved: Vec<Event>, options: &Op
     let mut shares_left: f64 = shares.iter().sum();
     let divisor = shares_left.clamp(1.0, MOST_SHARES);
     let mut steps: Vec<Step> = Vec::new();
-    for ((statement, mut proof), share) in claim.statements().zip(derivations).zip(shares) {
-        let has_case = has_case(proof.as_ref());
+    for ((statement, Derived { mut proof, mut proved }), share) in
+        claim.statements().zip(derivations).zip(shares)
+    {
         let effort = options.effort * share.max(FOLLOWING) / divisor;
         let part = share / shares_left.max(FOLLOWING);
         let time = time.map(|time| time.saturating_sub(start.elapsed()).mul_f64(part));
         shares_left -= share;
         // A case that the user brought is owed an answer, even if the conclusion is proved.
         let is_asked = !options.witnesses.is_empty() && steps.len() == claim.steps.len();
-        let mut findings = match has_case && !is_asked {
-            true => Findings::new(Verdict::Proved),
-            false => test(claim, statement, &Options { effort, time, ..options.clone() })?,
+        let mut findings = match &proved {
+            Some(proved) if !is_asked => Findings::new(proved.verdict()),
+            _ => test(claim, statement, &Options { effort, time, ..options.clone() })?,
         };
-        match (findings.verdict, &mut proof) {
-            (Verdict::Refuted, Some(proof)) => proof.case = None,
-            _ if has_case => (findings.verdict, findings.suspicion) = (Verdict::Proved, None),
+        match (findings.verdict, &mut proof, &proved) {
+            (Verdict::Refuted, Some(proof), _) => (proof.case, proved) = (None, None),
+            (.., Some(proved)) => (findings.verdict, findings.suspicion) = (proved.verdict(), None),
             _ => {}
         }
-        steps.push(Step { line: statement.line, text: statement.text.clone(), findings, proof });
+        steps.push(Step { line: statement.line, text: statement.text.clone(), findings, proof, proved });
     }
     Ok(steps)
 }
 
+/// What came of trying to derive one statement.
+struct Derived {
+    proof: Option<Derivation>,
+    proved: Option<Proved>,
+}
+
 /// Each statement's share of the budget for tests.
-fn shares(derivations: &[Option<Derivation>]) -> impl Iterator<Item = f64> {
-    derivations.iter().zip(1..).map(|(derivation, number)| match derivation {
-        _ if has_case(derivation.as_ref()) => 0.0,
-        Some(_) if number < derivations.len() => FOLLOWING,
+fn shares(derivations: &[Derived]) -> impl Iterator<Item = f64> {
+    derivations.iter().zip(1..).map(|(derived, number)| match derived {
+        Derived { proved: Some(_), .. } => 0.0,
+        Derived { proof: Some(_), .. } if number < derivations.len() => FOLLOWING,
         _ => 1.0,
     })
 }
 
-fn has_case(derivation: Option<&Derivation>) -> bool {
-    derivation.is_some_and(|derivation| derivation.case.is_some())
-}
-
-/// A derivation of each statement of `claim`, where one is found. It gets a case just if it is a proof.
-///
 /// All of this counts work, so that no time limit changes what is proved.
-fn derive_all(claim: &Claim, mut unproved: Vec<Event>, options: &Options) -> Result<Vec<Option<Derivation>>> {
-    let is_cut_short = &|| options.monitor.is_stopped();
-    let (mut proofs, mut derivations) = (Vec::new(), Vec::new());
-    let mut cases = Cases::Unsought;
+fn derive_all(claim: &Claim, mut argument: Argument, options: &Options) -> Result<Vec<Derived>> {
+    let (mut derivations, mut cases) = (Vec::new(), Cases::Unsought);
     for statement in claim.statements() {
-        let is_firm = |(_, proof): &(Certificate, Proof)| {
-            proof.premises().filter_map(Event::of).all(|event| !unproved.contains(&event))
-        };
-        let allowance = Allowance::full(claim, proofs.len(), is_cut_short);
-        // The whole allowance is not spent on a statement that a glance shows to be false.
-        let may_glance = claim.has_argument() && claim.setting != Some(Setting::Sample);
-        let quick = || prove::derive(claim, &proofs, &[], &Allowance::quick(is_cut_short));
-        let mut found = may_glance.then(quick).flatten();
-        if found.is_none() && !(may_glance && is_plainly_false(claim, statement, options)?) {
-            found = prove::derive(claim, &proofs, &[], &allowance);
+        let certificate = derive(claim, statement, &argument, options)?;
+        let checked = argument.advance(certificate.as_ref())?;
+        let mut proof = certificate.zip(checked).map(|(certificate, it)| Derivation::new(certificate, it));
+        let proved = cases.prove(claim, statement, &mut argument, options)?;
+        if let (Some(proof), Some(_), Cases::Found(case)) = (&mut proof, &proved, &cases) {
+            proof.case = Some(case.to_witness(claim)?);
         }
-        if found.as_ref().is_some_and(|found| !is_firm(found)) && statement.probability.is_none() {
-            found = prove::derive(claim, &proofs, &unproved, &allowance).or(found);
-        }
-        let is_firm = found.as_ref().is_some_and(is_firm) && is_informative(claim, statement);
-        let case = if is_firm { cases.admissible(claim, statement, options)? } else { None };
-        let case = case.map(|case| case.case().to_witness(claim)).transpose()?;
-        unproved.extend(case.is_none().then_some(Event::Step(proofs.len())));
-        let (certificate, proof) = found.unzip();
-        derivations.push(
-            certificate
-                .zip(proof.as_ref())
-                .map(|(certificate, proof)| Derivation { case, ..Derivation::new(certificate, proof) }),
-        );
-        proofs.push(proof);
+        derivations.push(Derived { proof, proved });
     }
     Ok(derivations)
+}
+
+/// A certificate for the next statement of `argument`: if it can be, one that uses only what is proved.
+fn derive(
+    claim: &Claim,
+    statement: &Statement,
+    argument: &Argument,
+    options: &Options,
+) -> Result<Option<Certificate>> {
+    let (earlier, is_cut_short) = (argument.proofs(), &|| options.monitor.is_stopped());
+    let allowance = Allowance::full(claim, earlier.len(), is_cut_short);
+    // The whole allowance is not spent on a statement that a glance shows to be false.
+    let may_glance = claim.has_argument() && !claim.is_random();
+    let mut found =
+        may_glance.then(|| prove::derive(claim, earlier, &[], &Allowance::quick(is_cut_short))).flatten();
+    if found.is_none() && !(may_glance && is_plainly_false(claim, statement, options)?) {
+        found = prove::derive(claim, earlier, &[], &allowance);
+    }
+    if found.as_ref().is_some_and(|(_, proof)| !argument.supports(proof)) && statement.probability.is_none() {
+        found = prove::derive(claim, earlier, argument.unproved(), &allowance).or(found);
+    }
+    Ok(found.map(|(certificate, _)| certificate))
 }
 
 fn is_plainly_false(claim: &Claim, statement: &Statement, options: &Options) -> Result<bool> {
@@ -111,38 +115,36 @@ fn is_plainly_false(claim: &Claim, statement: &Statement, options: &Options) -> 
     Ok(test(claim, statement, &glance)?.verdict == Verdict::Refuted)
 }
 
-/// A probability that may never be above 0 says nothing, and only trials can tell.
-fn is_informative(claim: &Claim, statement: &Statement) -> bool {
-    statement.probability.is_none_or(|probability| prove::is_positive(claim, probability))
-}
-
 /// The search for a case that meets the hypotheses of a claim. One usually serves all of its statements.
 enum Cases {
     Unsought,
-    Found(Admissible),
+    Found(Case),
     NotFound,
 }
 
 impl Cases {
-    fn admissible(
+    /// Proves `statement`, which `argument` is at, with the case that is known or else with a new one.
+    fn prove(
         &mut self,
         claim: &Claim,
         statement: &Statement,
+        argument: &mut Argument,
         options: &Options,
-    ) -> Result<Option<Admissible>> {
-        let fitting =
-            |case: &Admissible| judge(claim, &statement.relation, case.case()).map(Judgement::unrefuted);
-        match self {
-            Self::NotFound => return Ok(None),
-            Self::Found(known) if let Some(case) = fitting(known)? => return Ok(Some(case)),
-            _ => {}
-        }
-        let found = match claim.setting {
-            Some(Setting::Sample) => trials::admissible(claim, statement, options)?,
-            _ => search::admissible(claim, &statement.relation, options)?,
+    ) -> Result<Option<Proved>> {
+        let outcome = match (argument.gap(), &*self) {
+            (Some(gap), _) => Err(gap),
+            (None, Self::Found(known)) => argument.prove(known)?,
+            (None, Self::Unsought | Self::NotFound) => Err(Gap::Case),
         };
-        *self = found.clone().map_or(Self::NotFound, Self::Found);
-        found.map_or(Ok(None), |case| fitting(&case))
+        if !matches!(outcome, Err(Gap::Case)) || matches!(self, Self::NotFound) {
+            return Ok(outcome.ok());
+        }
+        let found = match claim.is_random() {
+            true => trials::admissible(claim, statement, options)?,
+            false => search::admissible(claim, &statement.relation, options)?,
+        };
+        *self = found.as_ref().map_or(Self::NotFound, |found| Self::Found(found.case().clone()));
+        found.map_or(Ok(None), |found| argument.prove(found.case()).map(Result::ok))
     }
 }
 

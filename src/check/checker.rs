@@ -9,8 +9,8 @@ use super::argument::check_statements;
 use super::{Cited, Outcome, Step, follows, passes};
 use crate::error::{Result, Source};
 use crate::options::Options;
-use crate::trusted::proof::Event;
-use crate::trusted::terms::{Claim, Setting, Verdict};
+use crate::trusted::terms::{Claim, Setting};
+use crate::trusted::verdict::{Argument, Proved};
 
 /// A cited claim's share of alpha is rounded down to a power of this, so that few results serve all who cite it.
 const ALPHA_BASE: usize = 16;
@@ -58,17 +58,14 @@ impl Checker {
         let for_cited =
             Options { alpha: options.alpha / rounded as f64, witnesses: Vec::new(), ..options.clone() };
 
-        let (mut cited, mut is_proved) = (Vec::new(), HashMap::new());
+        let (mut cited, mut proved) = (Vec::new(), HashMap::new());
         for each in all_cited {
-            let statements = self.statements(each, &is_proved, &for_cited)?;
-            is_proved.insert(
-                each.name(),
-                statements.last().is_some_and(|it| it.findings.verdict == Verdict::Proved),
-            );
+            let statements = self.statements(each, &proved, &for_cited)?;
+            proved.extend(statements.last().and_then(|it| Some((each.name(), it.proved.clone()?))));
             cited.push(Cited::new(claim, each, statements));
         }
         let own = Options { alpha: options.alpha / shares as f64, ..options.clone() };
-        let mut steps = self.statements(claim, &is_proved, &own)?;
+        let mut steps = self.statements(claim, &proved, &own)?;
         let Step { findings, proof, .. } = steps.pop().expect("a claim has a conclusion");
         let passed = passes(claim, findings.verdict, steps.iter().map(|step| step.findings.verdict));
         let follows = follows(claim, proof.is_some());
@@ -79,7 +76,7 @@ impl Checker {
     fn statements(
         &self,
         claim: &Claim,
-        is_proved: &HashMap<&str, bool>,
+        proved: &HashMap<&str, Proved>,
         options: &Options,
     ) -> Result<Vec<Step>> {
         let Options { seed, alpha, effort, time, ref witnesses, ref monitor, _non_exhaustive: () } = *options;
@@ -93,9 +90,7 @@ impl Checker {
         if let Some(known) = self.checked().get(&key).filter(|_| witnesses.is_empty()) {
             return Ok(known.statements.clone());
         }
-        let unproved = claim.cited.iter().filter(|cited| !is_proved[cited.name()]);
-        let statements =
-            check_statements(claim, unproved.map(|it| Event::Cite(it.name.clone())).collect(), options)?;
+        let statements = check_statements(claim, Argument::new(claim, |name| proved.get(name)), options)?;
         if witnesses.is_empty() && !monitor.is_stopped() {
             self.checked()
                 .insert(key, Checked { statements: statements.clone(), _source: claim.source.clone() });

@@ -9,6 +9,7 @@ use crate::options::Options;
 use crate::trusted::Witness;
 use crate::trusted::proof::Certificate;
 use crate::trusted::terms::{Claim, Verdict};
+use crate::trusted::verdict::Proved;
 
 /// The version of the format that is written, and the newest that is read.
 pub(super) const VERSION: u32 = 1;
@@ -170,6 +171,8 @@ pub struct Step {
     /// How it was derived from what comes before it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub proof: Option<Derivation>,
+    #[serde(skip)]
+    pub(super) proved: Option<Proved>,
 }
 
 /// A derivation that was checked in exact arithmetic. It proves its statement if all that it uses is proved.

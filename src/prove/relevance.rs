@@ -1,8 +1,9 @@
 //! What to try first in a long proof, so that a step costs about the same however many come before it.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
-use crate::trusted::terms::{Claim, Relation, Statement};
+use crate::trusted::terms::{Claim, Relation, Statement, TermId};
 
 /// Up to this many steps are all offered at once.
 const FEW: usize = 12;
@@ -10,34 +11,44 @@ const FEW: usize = 12;
 const CHOSEN: usize = 4;
 /// And facts are sought only this many levels into a term, which may be as deep as the proof is long.
 const DEPTH: usize = 3;
+/// Before that, a step of a chain gets a try with just the one before it, this many levels, and one part in this
+/// many of the work.
+const CHAIN_DEPTH: usize = 2;
+const CHAIN_SHARE: usize = 8;
+/// Statements are compared only to this many levels, which hold all of most.
+const COMPARED_DEPTH: usize = 8;
 
 /// What one attempt looks at.
 pub(super) struct Focus {
     /// The indices of the earlier steps that it may use, ascending.
     pub steps: Vec<usize>,
-    /// How many levels into a term it seeks facts.
-    pub depth: usize,
+    /// How many levels into a term it seeks facts; `None` for all.
+    pub depth: Option<usize>,
+    /// It gets one part in this many of the allowance.
+    pub share: usize,
 }
 
 impl Focus {
     pub fn all(steps: Vec<usize>) -> Self {
-        Self { steps, depth: usize::MAX }
+        Self { steps, depth: None, share: 1 }
     }
 
-    /// The part that is likeliest to give `statement`; `None` if there are few steps already.
-    pub fn narrowed(&self, claim: &Claim, statement: &Statement) -> Option<Self> {
-        (self.steps.len() > FEW)
-            .then(|| Self { steps: likeliest(claim, statement, &self.steps), depth: DEPTH })
+    /// The parts that are likeliest to give `statement`, the smaller first; none if there are few steps already.
+    pub fn narrowed(&self, claim: &Claim, statement: &Statement) -> Vec<Self> {
+        let Some(&latest) = self.steps.last().filter(|_| self.steps.len() > FEW) else { return Vec::new() };
+        vec![
+            Self { steps: vec![latest], depth: Some(CHAIN_DEPTH), share: CHAIN_SHARE },
+            Self { steps: likeliest(claim, statement, &self.steps), depth: Some(DEPTH), share: 1 },
+        ]
     }
 }
 
 fn likeliest(claim: &Claim, statement: &Statement, steps: &[usize]) -> Vec<usize> {
-    let terms = |relation: &Relation| claim.graph.reachable(relation.sides(), |_| false);
-    let own = terms(&statement.relation);
+    let own = outer_terms(claim, &statement.relation);
     // Jaccard's index, in thousandths.
     let likeness = |index: usize| {
-        let other = terms(&claim.steps[index].relation);
-        let shared = other.iter().filter(|term| own.binary_search(term).is_ok()).count();
+        let other = outer_terms(claim, &claim.steps[index].relation);
+        let shared = other.intersection(&own).count();
         1000 * shared / (own.len() + other.len() - shared)
     };
     let (older, latest) = steps.split_at(steps.len() - CHOSEN);
@@ -47,4 +58,16 @@ fn likeliest(claim: &Claim, statement: &Statement, steps: &[usize]) -> Vec<usize
     chosen.sort_unstable();
     chosen.extend(latest);
     chosen
+}
+
+fn outer_terms(claim: &Claim, relation: &Relation) -> BTreeSet<TermId> {
+    let (mut found, mut level) = (BTreeSet::new(), Vec::from_iter(relation.sides()));
+    for _ in 0..COMPARED_DEPTH {
+        level = level
+            .into_iter()
+            .filter(|&id| found.insert(id))
+            .flat_map(|id| claim.graph[id].operands())
+            .collect();
+    }
+    found
 }

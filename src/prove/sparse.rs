@@ -1,13 +1,15 @@
 //! Polynomials in floating point, made to be multiplied and looked up by the million.
 
-use std::collections::HashMap;
-use std::hash::{BuildHasherDefault, Hasher};
+use std::hash::{Hash, Hasher};
 
 use crate::decimal::to_f64;
 use crate::trusted::proof::{AtomId, Polynomial};
 
 /// The highest degree that the search works with.
 pub(super) const DEGREE: usize = 15;
+
+/// A sum this small beside its terms is rounding error: some fifty units in the last place.
+const CANCELLED: f64 = 1e-14;
 
 /// A product of unknowns, in ascending order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -73,31 +75,11 @@ impl Monomial {
     }
 }
 
-impl std::hash::Hash for Monomial {
+impl Hash for Monomial {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.unknowns().iter().for_each(|&atom| state.write_usize(usize::from(atom) + 1));
     }
 }
-
-/// Multiplicative hashing. The standard hasher would take half the time of a search.
-#[derive(Default)]
-pub(super) struct Mixer(u64);
-
-impl Hasher for Mixer {
-    fn write(&mut self, bytes: &[u8]) {
-        bytes.iter().for_each(|&byte| self.write_usize(byte.into()));
-    }
-
-    fn write_usize(&mut self, word: usize) {
-        self.0 = (self.0 ^ word as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(26);
-    }
-
-    fn finish(&self) -> u64 {
-        self.0
-    }
-}
-
-pub(super) type Table<K, V> = HashMap<K, V, BuildHasherDefault<Mixer>>;
 
 /// A polynomial up to a positive factor: its largest coefficient is ±1. The last term has the highest degree.
 #[derive(Clone, Debug)]
@@ -136,7 +118,7 @@ impl Sparse {
         terms.sort_unstable_by_key(|&(monomial, _)| monomial);
         let total = |like: &[(Monomial, f64)]| {
             let sum: f64 = like.iter().map(|(_, value)| value).sum();
-            (sum.abs() > 1e-14 * like[0].1.abs()).then_some((like[0].0, sum))
+            (sum.abs() > CANCELLED * like[0].1.abs()).then_some((like[0].0, sum))
         };
         let mut terms: Vec<_> = terms.chunk_by(|a, b| a.0 == b.0).filter_map(total).collect();
         let largest = terms.iter().fold(0.0, |largest: f64, (_, value)| largest.max(value.abs()));

@@ -1,21 +1,42 @@
 //! Normal forms back to the claim language, for a certificate.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use crate::decimal::Rational;
-use crate::trusted::proof::{Algebra, Array, Atom, AtomId, Polynomial, Value, Word, is_one};
+use crate::trusted::proof::{
+    Algebra, Array, Atom, AtomId, Bound, Polynomial, Sign, Theory, Value, Word, is_one,
+};
 use crate::trusted::terms::Operator;
 
 /// An atom whose text is longer than this is left out of proofs.
 const LONGEST: usize = 4000;
 
 /// Remembers the text of each atom. An atom that the claim has a name for is called by it.
-#[derive(Default)]
 pub(super) struct Writer {
-    pub texts: HashMap<AtomId, String>,
+    texts: FxHashMap<AtomId, String>,
 }
 
 impl Writer {
+    pub fn new(theory: &mut Theory) -> Self {
+        let (claim, mut reader) = (theory.claim, theory.reader());
+        let mut atom = |term| match reader.read(term)? {
+            Value::Array(array) => array.as_atom(),
+            Value::Scalar(x) => x.unknowns().next().filter(|&atom| x == Polynomial::unknown(atom)),
+        };
+        Self {
+            texts: claim.names.iter().filter_map(|(name, &term)| Some((atom(term)?, name.clone()))).collect(),
+        }
+    }
+
+    pub fn bound(&mut self, algebra: &Algebra, Bound { polynomial, sign }: &Bound) -> Option<String> {
+        let comparator = match sign {
+            Sign::Zero => "==",
+            Sign::NonNegative => ">=",
+            Sign::Positive => ">",
+        };
+        Some(format!("{} {comparator} 0", self.scalar(algebra, polynomial)?))
+    }
+
     pub fn value(&mut self, algebra: &Algebra, value: &Value) -> Option<String> {
         match value {
             Value::Scalar(scalar) => self.scalar(algebra, scalar),

@@ -10,6 +10,7 @@ pub(crate) mod proof;
 pub(crate) mod syntax;
 pub(crate) mod tape;
 pub(crate) mod terms;
+pub(crate) mod verdict;
 
 mod case;
 pub(crate) mod confidence;

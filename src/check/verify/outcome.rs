@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Scope;
 use super::field::Field;
-use super::statement::{Argument, Tally};
+use super::statement::{StoredArgument, Tally};
 use crate::check::{Constants, follows, passes};
 use crate::error::{Error, Result, Source};
 use crate::probe::probe;
@@ -112,7 +112,7 @@ fn of_sharpen(claim: &Claim, stored: &Field, verdict: Verdict, tally: &mut Tally
     if sharp.is_present() && verdict != Verdict::Refuted {
         return Err(stored.get("verdict").mismatch(Verdict::Refuted));
     }
-    Argument::new(&claim, "", &BTreeSet::new(), tally).conclusion_alone(stored)?;
+    StoredArgument::new(&claim, "", &BTreeMap::new(), tally).conclusion_alone(stored)?;
     if !passed.holds(sharp.is_present()) {
         return Err(passed.mismatch(sharp.is_present()));
     }
@@ -131,15 +131,15 @@ fn at_sharp_value(claim: &Claim, sharp: &Field) -> Result<Claim> {
 }
 
 fn of_check(claim: &Claim, stored: &Field, cited: &[(&Claim, &Field)], tally: &mut Tally) -> Result<()> {
-    let mut proved = BTreeSet::new();
+    let mut proved = BTreeMap::new();
     for (claim, stored) in cited {
         stored.get("text").expect(&claim.conclusion.text)?;
         let owner = format!(" of `{}`", claim.name);
-        if Argument::new(claim, &owner, &proved, tally).whole(stored)?.0 == Verdict::Proved {
-            proved.insert(claim.name());
-        }
+        let mut argument = StoredArgument::new(claim, &owner, &proved, tally);
+        argument.whole(stored)?;
+        proved.extend(argument.proved.map(|it| (claim.name(), it)));
     }
-    let (verdict, steps) = Argument::new(claim, "", &proved, tally).whole(stored)?;
+    let (verdict, steps) = StoredArgument::new(claim, "", &proved, tally).whole(stored)?;
     stored.get("follows").expect(follows(claim, stored.get("proof").is_present()))?;
     let (passed, right) = (stored.get("passed"), passes(claim, verdict, steps));
     if !passed.holds(right) {

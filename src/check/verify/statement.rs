@@ -1,15 +1,15 @@
 //! The statements of a stored claim: each verdict, against the evidence that it needs.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::fmt;
 
 use super::field::Field;
 use super::{Status, cells, violation};
 use crate::check::Derivation;
 use crate::error::{Error, Result};
-use crate::trusted::proof::{self, Event, Proof};
+use crate::trusted::Case;
 use crate::trusted::terms::{Claim, Statement, Verdict};
-use crate::trusted::{Case, judge};
+use crate::trusted::verdict::{Argument, Gap, Proved};
 
 /// What has been checked of one claim, with those that it cites.
 #[derive(Default)]
@@ -47,35 +47,39 @@ impl fmt::Display for Tally {
 }
 
 /// The check of one claim's statements, in their order.
-pub(super) struct Argument<'a> {
+pub(super) struct StoredArgument<'a> {
     claim: &'a Claim,
     /// What follows the name of a statement in messages.
     owner: &'a str,
-    /// The cited claims that are proved.
-    proved: &'a BTreeSet<&'a str>,
-    /// Of each step so far.
-    verdicts: Vec<Verdict>,
-    proofs: Vec<Option<Proof>>,
+    argument: Argument<'a>,
+    /// Of the latest statement.
+    pub proved: Option<Proved>,
     tally: &'a mut Tally,
 }
 
-impl<'a> Argument<'a> {
-    pub fn new(claim: &'a Claim, owner: &'a str, proved: &'a BTreeSet<&str>, tally: &'a mut Tally) -> Self {
-        Self { claim, owner, proved, verdicts: Vec::new(), proofs: Vec::new(), tally }
+impl<'a> StoredArgument<'a> {
+    /// `proved` has the cited claims that are.
+    pub fn new(
+        claim: &'a Claim,
+        owner: &'a str,
+        proved: &BTreeMap<&str, Proved>,
+        tally: &'a mut Tally,
+    ) -> Self {
+        Self { claim, owner, argument: Argument::new(claim, |name| proved.get(name)), proved: None, tally }
     }
 
     /// Returns the verdict on the conclusion, and those on the steps.
-    pub fn whole(mut self, stored: &Field) -> Result<(Verdict, Vec<Verdict>)> {
+    pub fn whole(&mut self, stored: &Field) -> Result<(Verdict, Vec<Verdict>)> {
+        let mut verdicts = Vec::new();
         let steps = stored.get("steps").items()?;
         if steps.len() != self.claim.steps.len() {
             return Err(Error::new(format!("the text{} has other steps than the report", self.owner)));
         }
         for ((step, stored), number) in self.claim.steps.iter().zip(&steps).zip(1..) {
             stored.get("text").expect(&step.text)?;
-            let verdict = self.statement(step, stored, &format!("step {number}"))?;
-            self.verdicts.push(verdict);
+            verdicts.push(self.statement(step, stored, &format!("step {number}"))?);
         }
-        Ok((self.conclusion_alone(stored)?, self.verdicts))
+        Ok((self.conclusion_alone(stored)?, verdicts))
     }
 
     pub fn conclusion_alone(&mut self, stored: &Field) -> Result<Verdict> {
@@ -99,49 +103,48 @@ impl<'a> Argument<'a> {
 
     /// Fails unless the evidence fits `verdict`. Returns whether it is a certificate of it.
     fn evidence(&mut self, statement: &Statement, stored: &Field, verdict: Verdict) -> Result<bool> {
-        let proof = self.derivation(&stored.get("proof"))?;
+        self.proved = None;
+        self.derivation(&stored.get("proof"))?;
         let has_failing_cell = cells::verify(self.claim, statement, stored, verdict)?;
         let (has_witness, worst) = (stored.get("witness").is_present(), stored.get("worst"));
         let refuse = |problem: &str| Err(Error::new(format!("it is called {verdict}, {problem}")));
-        let is_certified = match (verdict, &proof) {
+        Ok(match verdict {
             // One case says nothing about a probability.
-            (Verdict::Refuted, _) if has_witness && statement.probability.is_none() => {
+            Verdict::Refuted if has_witness && statement.probability.is_none() => {
                 for refutation in [stored].into_iter().chain(worst.is_present().then_some(&worst)) {
                     violation::verify(self.claim, &statement.relation, refutation)?;
                     self.tally.counterexamples += 1;
                 }
                 true
             }
-            (Verdict::Refuted, _) if has_failing_cell => false,
-            (Verdict::Refuted, _) => return refuse("with no witness, and no cell that fails"),
+            Verdict::Refuted if has_failing_cell => false,
+            Verdict::Refuted => return refuse("with no witness, and no cell that fails"),
             _ if has_witness || worst.is_present() || stored.get("violation").is_present() => {
                 return refuse("but has a counterexample");
             }
-            (Verdict::Proved, None) => return refuse("with no certificate"),
-            (Verdict::Proved, Some(proof)) if !self.is_grounded(proof) => {
-                return refuse("but rests on a step or a claim that is not");
-            }
-            (Verdict::Proved, Some(_)) => {
-                self.meets_hypotheses(statement, &stored.get("proof").get("case"))?;
+            Verdict::Proved => {
+                self.proved = Some(match self.prove(&stored.get("proof").get("case"))? {
+                    Ok(proved) => proved,
+                    Err(Gap::NoCertificate) => return refuse("with no certificate"),
+                    Err(Gap::Premise) => return refuse("but rests on a step or a claim that is not"),
+                    Err(Gap::Case) => return refuse("but its case does not meet the hypotheses"),
+                    Err(Gap::Probability) => return refuse("but its probability is not above 0 at its case"),
+                });
                 true
             }
-            (Verdict::Suspect, _) if !stored.get("suspicion").is_present() => {
+            Verdict::Suspect if !stored.get("suspicion").is_present() => {
                 return refuse("with no reason");
             }
-            (Verdict::Confirmed | Verdict::Held | Verdict::Suspect | Verdict::Vacuous, _) => false,
-        };
-        self.proofs.push(proof);
-        Ok(is_certified)
+            Verdict::Confirmed | Verdict::Held | Verdict::Suspect | Verdict::Vacuous => false,
+        })
     }
 
-    fn derivation(&mut self, stored: &Field) -> Result<Option<Proof>> {
-        if !stored.is_present() {
-            return Ok(None);
-        }
+    fn derivation(&mut self, stored: &Field) -> Result<()> {
         let written = stored.get("certificate");
-        let certificate = written.read()?;
-        let proof = proof::check(self.claim, &self.proofs, &certificate)?;
-        let Derivation { steps, cites, facts, certificate, .. } = Derivation::new(certificate, &proof);
+        let certificate = stored.is_present().then(|| written.read()).transpose()?;
+        let proof = self.argument.advance(certificate.as_ref())?;
+        let Some((certificate, proof)) = certificate.zip(proof) else { return Ok(()) };
+        let Derivation { steps, cites, facts, certificate, .. } = Derivation::new(certificate, proof);
         stored.get("steps").expect(steps)?;
         stored.get("cites").expect(cites)?;
         stored.get("facts").expect(facts)?;
@@ -150,20 +153,14 @@ impl<'a> Argument<'a> {
             written.accept();
         }
         self.tally.derivations += 1;
-        Ok(Some(proof))
+        Ok(())
     }
 
-    /// Whether every step and cited claim that `proof` uses is proved.
-    fn is_grounded(&self, proof: &Proof) -> bool {
-        proof.premises().filter_map(Event::of).all(|event| match event {
-            Event::Step(index) => self.verdicts.get(index) == Some(&Verdict::Proved),
-            Event::Cite(name) => self.proved.contains(name.as_str()),
-        })
-    }
-
-    fn meets_hypotheses(&self, statement: &Statement, stored: &Field) -> Result<()> {
-        let case = Case::from_witness(self.claim, &stored.read()?)?;
-        let admissible = judge(self.claim, &statement.relation, &case)?.unrefuted();
-        admissible.map(|_| stored.accept()).ok_or_else(|| Error::new("its case does not meet the hypotheses"))
+    fn prove(&mut self, case: &Field) -> Result<Result<Proved, Gap>> {
+        if let Some(gap) = self.argument.gap() {
+            return Ok(Err(gap));
+        }
+        let proved = self.argument.prove(&Case::from_witness(self.claim, &case.read()?)?)?;
+        Ok(proved.inspect(|_| case.accept()))
     }
 }

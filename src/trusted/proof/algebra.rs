@@ -145,7 +145,7 @@ pub(crate) fn is_one(polynomial: &Polynomial) -> bool {
 pub(crate) struct Algebra {
     atoms: Vec<(Atom, Traits)>,
     ids: FxHashMap<Atom, AtomId>,
-    fuel: usize,
+    pub(super) fuel: usize,
 }
 
 impl Index<AtomId> for Algebra {

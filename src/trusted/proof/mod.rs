@@ -40,6 +40,8 @@ pub(crate) struct Proof {
     premises: BTreeSet<Premise>,
     /// The statement is true wherever all of these are.
     events: Vec<Event>,
+    /// It rests on no cited claim, no chance and no step that was only tested, not even through another step.
+    is_unconditional: bool,
 }
 
 impl Proof {
@@ -109,7 +111,7 @@ pub(crate) fn check(claim: &Claim, earlier: &[Option<Proof>], certificate: &Cert
     let refuse = |problem: &str| Error::new(format!("the certificate {problem}"));
     let statement = claim.statements().nth(earlier.len()).ok_or_else(|| refuse("is for no statement"))?;
     let mut checker =
-        Checker { theory: Theory::new(claim, FUEL), lines: &certificate.lines, derived: Vec::new() };
+        Checker { theory: Theory::new(claim, earlier, FUEL), lines: &certificate.lines, derived: Vec::new() };
     for (number, line) in certificate.lines.iter().enumerate() {
         let derived =
             checker.line(line).ok_or_else(|| refuse(&format!("has a line {number} that does not follow")))?;
@@ -126,7 +128,12 @@ pub(crate) fn check(claim: &Claim, earlier: &[Option<Proof>], certificate: &Cert
     if premises.iter().any(|premise| matches!(premise, Premise::Step(index) if *index >= earlier.len())) {
         return Err(refuse("uses a step that does not come earlier"));
     }
-    Ok(Proof { premises, events })
+    let is_unconditional = premises.iter().all(|premise| match Event::of(premise) {
+        Some(Event::Step(index)) => earlier[index].as_ref().is_some_and(|proof| proof.is_unconditional),
+        Some(Event::Cite(_)) => false,
+        None => is_sure(claim, premise),
+    });
+    Ok(Proof { premises, events, is_unconditional })
 }
 
 struct Checker<'a> {

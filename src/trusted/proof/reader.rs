@@ -91,6 +91,12 @@ impl<'a> Reader<'a> {
         Implication { requires, gives }
     }
 
+    /// Lets later readers drop the conditions of `relation`, which must have been shown to be true.
+    pub(super) fn take_as_defined(mut self, relation: &Relation) {
+        self.relation(relation);
+        self.valuation.total.extend(self.partial);
+    }
+
     /// The side that is said to be larger, less the other.
     fn difference(&mut self, comparison: &Comparison) -> Option<Value> {
         let (lower, upper) = comparison.ascending();

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use super::facts::fact;
 use super::reader::Valuation;
-use super::{Algebra, Array, Atom, Bound, Event, Polynomial, Premise, Reader, Sign, Traits, Value};
+use super::{
+    Algebra, Array, Atom, Bound, Event, FUEL, Polynomial, Premise, Proof, Reader, Sign, Traits, Value,
+};
 use crate::trusted::error::Source;
 use crate::trusted::terms::{
     Claim, Domain, Graph, Kind, Relation, Statement, Structure, Term, TermId, Variable,
@@ -33,14 +35,22 @@ pub(crate) struct Theory<'a> {
 }
 
 impl<'a> Theory<'a> {
-    pub fn new(claim: &'a Claim, fuel: usize) -> Self {
+    /// `earlier` has the proofs of the steps so far. An unconditional one has shown that the terms of its step are
+    /// defined in every case, so those need no conditions again.
+    pub fn new(claim: &'a Claim, earlier: &[Option<Proof>], fuel: usize) -> Self {
         let valuation = Valuation::new(vec![None; claim.variables.len()]);
-        let mut theory = Self { claim, algebra: Algebra::new(fuel), graph: claim.graph.clone(), valuation };
+        let mut theory = Self { claim, algebra: Algebra::new(FUEL), graph: claim.graph.clone(), valuation };
         for &index in &claim.order {
             let variable = &claim.variables[index];
             let (atom, traits) = (Atom::Named(variable.name.clone()), theory.reader().traits(variable));
             theory.valuation.variables[index] = traits.map(|traits| theory.algebra.value(atom, traits));
         }
+        for (step, proof) in claim.steps.iter().zip(earlier) {
+            if proof.as_ref().is_some_and(|proof| proof.is_unconditional) {
+                theory.reader().take_as_defined(&step.relation);
+            }
+        }
+        theory.algebra.fuel = fuel;
         theory
     }
 

@@ -5,7 +5,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::session::Session;
+use super::offers::Offers;
+use super::statements::Statements;
 use crate::trusted::proof::{Algebra, Array, Atom, AtomId, Polynomial, Value, Word, is_one};
 use crate::trusted::terms::{Function as F, Kind, Operator, Term, TermId};
 
@@ -14,6 +15,8 @@ const NORMS: [F; 4] = [F::Norm, F::NormF, F::NormNuc, F::NormMax];
 const COMPARED: usize = 10;
 /// How often the parts of an array are taken apart again.
 const DEPTH: usize = 5;
+/// A sum of up to this many words is taken apart word by word too. The facts grow as the square of that.
+const SHORT: usize = 4;
 
 /// Two values whose sum or product is an array.
 #[derive(Clone)]
@@ -24,63 +27,42 @@ enum Parts {
 }
 
 /// The search for facts about the arrays of one statement.
-struct Survey<'s, 'a> {
-    session: &'s mut Session<'a>,
+struct ArrayFacts<'s, 'a> {
+    offers: &'s mut Offers<'a>,
     /// How the claim wrote each array.
     written: BTreeMap<Array, Parts>,
     visited: BTreeSet<(usize, Array, Option<Polynomial>)>,
 }
 
-impl Session<'_> {
-    /// Offers the facts that are about one atom, a function of arrays.
-    pub fn notice_measure(&mut self, function: F, arguments: &[Value]) {
-        let names: &[&str] = match (function, arguments) {
-            (_, [_]) if NORMS.contains(&function) => &[&format!("{}_sign", function.name())],
-            (F::Angle, _) => &["angle_range", "angle_cosine"],
-            (F::Eig, _) => &["eig_range"],
-            (F::Det, _) => &["det_sign"],
-            (F::Sv, [a, k]) => return self.apply("sv_range", &[k.clone(), a.clone()]).unwrap_or_default(),
-            _ => &[],
-        };
-        for name in names {
-            self.apply(name, arguments);
+/// Offers the facts that take apart or compare the arrays in the statements and in the atoms noticed so far.
+pub(super) fn find(offers: &mut Offers, statements: &mut Statements) {
+    let stated = offers.noticed();
+    let mut facts = ArrayFacts { offers, written: BTreeMap::new(), visited: BTreeSet::new() };
+    let calls = facts.read(&statements.terms);
+    let atoms = stated.iter().filter_map(|atom| match atom {
+        Atom::Call(function, arguments) => Some((*function, arguments.clone())),
+        _ => None,
+    });
+    for (function, arguments) in calls.into_iter().chain(atoms) {
+        facts.take_apart(function, &arguments);
+    }
+    for atom in &stated {
+        if let Atom::Trace(word) = atom {
+            facts.trace(word);
         }
     }
-
-    fn noticed_atoms(&self) -> Vec<Atom> {
-        self.noticed.iter().map(|&atom| self.theory.algebra[atom].clone()).collect()
+    for function in NORMS {
+        facts.compare_norms(function, &stated);
     }
-
-    /// Offers the facts that take apart or compare the arrays in `terms` and in the atoms noticed so far.
-    pub fn relate_arrays(&mut self, terms: &[TermId]) {
-        let stated = self.noticed_atoms();
-        let mut survey = Survey { session: self, written: BTreeMap::new(), visited: BTreeSet::new() };
-        let calls = survey.read(terms);
-        let atoms = stated.iter().filter_map(|atom| match atom {
-            Atom::Call(function, arguments) => Some((*function, arguments.clone())),
-            _ => None,
-        });
-        for (function, arguments) in calls.into_iter().chain(atoms) {
-            survey.take_apart(function, &arguments);
-        }
-        for atom in &stated {
-            if let Atom::Trace(word) = atom {
-                survey.trace(word);
-            }
-        }
-        for function in NORMS {
-            survey.compare_norms(function, &stated);
-        }
-        survey.compare_spectra(&stated);
-        survey.gather_forms(&stated);
-        survey.expand_lengths(&stated);
-    }
+    facts.compare_spectra(&stated);
+    facts.gather_forms(&stated);
+    facts.expand_lengths(&stated);
 }
 
-impl Survey<'_, '_> {
+impl ArrayFacts<'_, '_> {
     fn apply(&mut self, name: &str, arrays: &[&Array], scalars: &[&Polynomial]) {
         let arrays = arrays.iter().map(|&array| Value::Array(array.clone()));
-        self.session.apply(
+        self.offers.apply(
             name,
             &arrays.chain(scalars.iter().map(|&x| Value::Scalar(x.clone()))).collect::<Vec<_>>(),
         );
@@ -88,8 +70,8 @@ impl Survey<'_, '_> {
 
     /// Notes how arrays are written, and returns the calls that make scalars of them.
     fn read(&mut self, terms: &[TermId]) -> Vec<(F, Vec<Value>)> {
-        let graph = &self.session.theory.claim.graph;
-        let (mut reader, mut calls) = (self.session.theory.reader(), Vec::new());
+        let graph = &self.offers.theory.claim.graph;
+        let (mut reader, mut calls) = (self.offers.theory.reader(), Vec::new());
         for &id in terms.iter().filter(|&&id| graph.is_closed(id)) {
             let operands: Option<Vec<Value>> =
                 graph[id].operands().into_iter().map(|id| reader.read(id)).collect();
@@ -130,7 +112,7 @@ impl Survey<'_, '_> {
             (F::Eig | F::Sv, [Value::Array(a), Value::Scalar(k)]) => self.spectrum(function, a, k, DEPTH),
             (F::Dot, [Value::Array(x), Value::Array(y)]) => self.inner(x, y),
             (F::Trace, [Value::Array(a)]) => match self.written.get(a).cloned() {
-                Some(Parts::Product(b, c)) => self.inner(&self.session.theory.algebra.transpose(&b), &c),
+                Some(Parts::Product(b, c)) => self.inner(&self.offers.theory.algebra.transpose(&b), &c),
                 _ => self.apply("eig_trace", &[a], &[]),
             },
             _ => {}
@@ -161,7 +143,7 @@ impl Survey<'_, '_> {
                         .map(|cut| Parts::Product(self.word(&word[..cut]), self.word(&word[cut..]))),
                 );
             }
-            _ if all.is_empty() || a.terms.len() <= 4 => {
+            _ if all.is_empty() || a.terms.len() <= SHORT => {
                 let first = first.scaled(coefficient);
                 all.extend(a.plus(-1, &first).map(|rest| Parts::Sum(first, rest)));
             }
@@ -171,7 +153,7 @@ impl Survey<'_, '_> {
     }
 
     fn word(&self, word: &[(AtomId, bool)]) -> Array {
-        let algebra = &self.session.theory.algebra;
+        let algebra = &self.offers.theory.algebra;
         Array::word(
             [algebra.extent(word[0], 0).clone(), algebra.extent(word[word.len() - 1], 1).clone()],
             word.to_vec(),
@@ -193,14 +175,14 @@ impl Survey<'_, '_> {
                 self.apply(name, &[a], &[]);
             }
         } else if let Some((_, monic)) = a.monic().filter(|_| a.terms.len() == 1) {
-            let transposed = self.session.theory.algebra.transpose(&monic);
+            let transposed = self.offers.theory.algebra.transpose(&monic);
             for q in [&monic, &transposed] {
                 self.apply("norm_isometry", &[q], &[]);
             }
             if let Some(Atom::Call(F::Inv, inverted)) =
-                monic.as_atom().map(|atom| &self.session.theory.algebra[atom])
+                monic.as_atom().map(|atom| &self.offers.theory.algebra[atom])
             {
-                self.session.apply("inverse_norm", &inverted.clone());
+                self.offers.apply("inverse_norm", &inverted.clone());
             }
         }
         for parts in self.parts(a) {
@@ -230,7 +212,7 @@ impl Survey<'_, '_> {
 
     /// Bounds the norm of a b.
     fn product(&mut self, function: F, a: &Array, b: &Array) {
-        let [a_t, b_t] = [a, b].map(|array| self.session.theory.algebra.transpose(array));
+        let [a_t, b_t] = [a, b].map(|array| self.offers.theory.algebra.transpose(array));
         if a.is_column() {
             return self.apply("norm_outer", &[a, &b_t], &[]);
         }
@@ -262,7 +244,7 @@ impl Survey<'_, '_> {
     }
 
     fn trace(&mut self, word: &Word) -> Option<()> {
-        let algebra = &self.session.theory.algebra;
+        let algebra = &self.offers.theory.algebra;
         let start = word.iter().position(|&factor| is_one(algebra.extent(factor, 0)));
         let mut word = word.clone();
         word.rotate_left(start.unwrap_or(0));
@@ -271,20 +253,20 @@ impl Survey<'_, '_> {
         }
         for cut in 1..word.len() {
             self.inner(
-                &self.session.theory.algebra.transpose(&self.word(&word[..cut])),
+                &self.offers.theory.algebra.transpose(&self.word(&word[..cut])),
                 &self.word(&word[cut..]),
             );
         }
         let ends = [(word[0].0, false), word[word.len() - 1]];
         for (this, other) in [(0, 1), (1, 0)].into_iter().filter(|_| start.is_some()) {
             let other = Value::Array(self.word(&[ends[other]]));
-            let mut vector = self.session.theory.algebra[ends[this].0].clone();
+            let mut vector = self.offers.theory.algebra[ends[this].0].clone();
             if let Atom::Call(F::Align, pair) = &vector {
-                self.session.apply("aligned", pair);
-                vector = self.session.theory.algebra[pair[0].array()?.as_atom()?].clone();
+                self.offers.apply("aligned", pair);
+                vector = self.offers.theory.algebra[pair[0].array()?.as_atom()?].clone();
             }
             if let Atom::Call(F::Eigvec, arguments) = vector {
-                self.session.apply("eig_vector", &[&arguments[..], &[other]].concat());
+                self.offers.apply("eig_vector", &[&arguments[..], &[other]].concat());
             }
         }
         Some(())
@@ -307,7 +289,7 @@ impl Survey<'_, '_> {
                     self.apply("eig_scale", &[&b], &[k, &t]);
                     self.spectrum(function, &b, k, depth - 1);
                 }
-                Parts::Product(b, c) if self.session.theory.algebra.transpose(&b) == c => {
+                Parts::Product(b, c) if self.offers.theory.algebra.transpose(&b) == c => {
                     self.apply("eig_gram", &[&c], &[])
                 }
                 _ => {}
@@ -320,7 +302,7 @@ impl Survey<'_, '_> {
         if function == F::Eig {
             self.apply("weyl", &[a, e], &[k]);
         } else {
-            self.session.apply(
+            self.offers.apply(
                 "sv_weyl",
                 &[Value::Scalar(k.clone()), Value::Array(a.clone()), Value::Array(e.clone())],
             );
@@ -330,8 +312,8 @@ impl Survey<'_, '_> {
 
     /// Whether the norm of `a` is made of atoms that facts were already sought for.
     fn is_measured(&mut self, function: F, a: &Array) -> bool {
-        let norm = self.session.theory.algebra.magnitude(function, a, None).unwrap_or_default();
-        !norm.is_zero() && norm.unknowns().all(|atom| self.session.noticed.contains(&atom))
+        let norm = self.offers.theory.algebra.magnitude(function, a, None).unwrap_or_default();
+        !norm.is_zero() && norm.unknowns().all(|atom| self.offers.atoms.contains(&atom))
     }
 
     /// Sums and products of measured arrays, where those are measured too or where terms cancel.
@@ -344,7 +326,7 @@ impl Survey<'_, '_> {
                 sums.extend(self.add_up(function, a, b, true));
             }
             for b in arrays.iter().filter(|_| function != F::NormMax) {
-                if self.session.theory.algebra.product(a, b).is_some_and(|ab| self.is_measured(function, &ab))
+                if self.offers.theory.algebra.product(a, b).is_some_and(|ab| self.is_measured(function, &ab))
                 {
                     self.product(function, a, b);
                 }
@@ -411,19 +393,19 @@ impl Survey<'_, '_> {
             let mut atoms = form.iter().flat_map(Polynomial::unknowns).map(|atom| &algebra[atom]);
             atoms.any(|atom| stated.contains(atom) && matches!(atom, Atom::Trace(_)))
         };
-        let eigenvalues = calls(&self.session.noticed_atoms(), F::Eig);
+        let eigenvalues = calls(&self.offers.noticed(), F::Eig);
         let matrices: BTreeSet<Array> = eigenvalues.into_iter().map(|(a, _)| a).collect();
         for (position, x) in vectors.iter().enumerate() {
             for a in &matrices {
-                let algebra = &mut self.session.theory.algebra;
+                let algebra = &mut self.offers.theory.algebra;
                 let form = algebra.product(a, x).and_then(|ax| algebra.inner(x, &ax));
                 if is_stated(algebra, form) {
                     self.apply("rayleigh", &[a, x], &[]);
                 }
             }
             for y in &vectors[..position] {
-                let form = self.session.theory.algebra.inner(x, y);
-                if is_stated(&self.session.theory.algebra, form) {
+                let form = self.offers.theory.algebra.inner(x, y);
+                if is_stated(&self.offers.theory.algebra, form) {
                     self.apply("cauchy_schwarz", &[x, y], &[]);
                 }
             }
@@ -434,7 +416,7 @@ impl Survey<'_, '_> {
     fn expand_lengths(&mut self, stated: &[Atom]) {
         let vectors = calls(stated, F::Norm).into_iter().filter(|(x, p)| x.is_column() && p.is_none());
         let has_traces = stated.iter().any(|atom| matches!(atom, Atom::Trace(_)));
-        for (x, _) in vectors.chain(calls(stated, F::NormF)).filter(|(x, _)| x.terms.len() <= 4) {
+        for (x, _) in vectors.chain(calls(stated, F::NormF)).filter(|(x, _)| x.terms.len() <= SHORT) {
             if x.terms.len() > 1 || has_traces {
                 self.apply("norm_inner", &[&x], &[]);
             }

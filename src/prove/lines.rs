@@ -13,7 +13,7 @@ pub(super) type LineId = usize;
 pub(super) type Product = (Polynomial, Vec<LineId>);
 
 /// A [`Line`], before its expressions are written out.
-pub(super) enum Reason {
+pub(super) enum Rule {
     Use { premise: Rc<Premise>, part: usize, needs: Vec<LineId> },
     Suppose,
     Square(Polynomial),
@@ -21,46 +21,46 @@ pub(super) enum Reason {
     Discharge { supposed: LineId, absurd: LineId },
 }
 
-pub(super) struct Entry {
+pub(super) struct DerivedLine {
     pub bound: Bound,
     /// The polynomial in floating point, if it fits.
     pub sparse: Option<Sparse>,
-    reason: Reason,
+    rule: Rule,
 }
 
-impl Entry {
+impl DerivedLine {
     /// Whether it is one of the two close bounds on a constant. Their products would be lost in rounding.
     pub fn is_an_enclosure(&self) -> bool {
-        matches!(&self.reason, Reason::Use { premise, .. } if matches!(**premise, Premise::Numeric(_)))
+        matches!(&self.rule, Rule::Use { premise, .. } if matches!(**premise, Premise::Numeric(_)))
     }
 
     /// Whether it is more than a fact or a domain says, or is just the sign of one term.
     pub fn is_argued(&self) -> bool {
-        let Reason::Use { premise, .. } = &self.reason else { return true };
+        let Rule::Use { premise, .. } = &self.rule else { return true };
         matches!(**premise, Premise::Given(_) | Premise::Step(_) | Premise::Cite(..))
             || self.bound.polynomial.terms().len() == 1
     }
 }
 
 #[derive(Default)]
-pub(super) struct Ledger(Vec<Entry>);
+pub(super) struct Lines(Vec<DerivedLine>);
 
-impl Index<LineId> for Ledger {
-    type Output = Entry;
+impl Index<LineId> for Lines {
+    type Output = DerivedLine;
 
-    fn index(&self, line: LineId) -> &Entry {
+    fn index(&self, line: LineId) -> &DerivedLine {
         &self.0[line]
     }
 }
 
-impl Ledger {
-    pub fn record(&mut self, bound: Bound, reason: Reason) -> LineId {
-        self.0.push(Entry { sparse: Sparse::new(&bound.polynomial), bound, reason });
+impl Lines {
+    pub fn record(&mut self, bound: Bound, rule: Rule) -> LineId {
+        self.0.push(DerivedLine { sparse: Sparse::new(&bound.polynomial), bound, rule });
         self.0.len() - 1
     }
 
     pub fn square(&mut self, root: Polynomial) -> LineId {
-        self.record(Bound::new(&root * &root, Sign::NonNegative), Reason::Square(root))
+        self.record(Bound::new(&root * &root, Sign::NonNegative), Rule::Square(root))
     }
 
     pub fn product(&self, (multiplier, factors): &Product) -> Bound {
@@ -75,54 +75,51 @@ impl Ledger {
         let terms = products.iter().map(|product| self.product(product));
         let sum = terms
             .fold(zero, |sum, term| Bound::new(sum.polynomial + &term.polynomial, sum.sign.max(term.sign)));
-        self.record(sum, Reason::Sum(products))
+        self.record(sum, Rule::Sum(products))
     }
 
     /// `lines`, and all that they are derived from.
-    pub fn ancestry(&self, lines: &[LineId]) -> BTreeSet<LineId> {
+    pub fn ancestors(&self, lines: &[LineId]) -> BTreeSet<LineId> {
         let (mut found, mut pending) = (BTreeSet::new(), lines.to_vec());
         while let Some(line) = pending.pop() {
-            match &self[line].reason {
+            match &self[line].rule {
                 _ if !found.insert(line) => {}
-                Reason::Use { needs, .. } => pending.extend(needs),
-                Reason::Sum(products) => pending.extend(products.iter().flat_map(|(_, factors)| factors)),
-                Reason::Discharge { supposed, absurd } => pending.extend([supposed, absurd]),
-                Reason::Suppose | Reason::Square(_) => {}
+                Rule::Use { needs, .. } => pending.extend(needs),
+                Rule::Sum(products) => pending.extend(products.iter().flat_map(|(_, factors)| factors)),
+                Rule::Discharge { supposed, absurd } => pending.extend([supposed, absurd]),
+                Rule::Suppose | Rule::Square(_) => {}
             }
         }
         found
     }
 
-    /// Appends the derivation of `results` to `lines`, and returns their positions there.
+    /// Appends the derivation of `results` to `written`, and returns their positions there.
     pub fn write(
         &self,
         results: &[LineId],
         writer: &mut Writer,
         algebra: &Algebra,
-        lines: &mut Vec<Line>,
+        written: &mut Vec<Line>,
     ) -> Option<Vec<usize>> {
         let positions: BTreeMap<LineId, usize> =
-            self.ancestry(results).into_iter().zip(lines.len()..).collect();
+            self.ancestors(results).into_iter().zip(written.len()..).collect();
         let renumber = |lines: &[LineId]| lines.iter().map(|line| positions[line]).collect::<Vec<_>>();
         for &line in positions.keys() {
-            let Entry { bound, reason, .. } = &self[line];
+            let DerivedLine { bound, rule, .. } = &self[line];
             let mut text = |polynomial| writer.scalar(algebra, polynomial);
-            lines.push(match reason {
-                Reason::Use { premise, part, needs } => {
+            written.push(match rule {
+                Rule::Use { premise, part, needs } => {
                     Line::Use { premise: (**premise).clone(), part: *part, needs: renumber(needs) }
                 }
-                Reason::Suppose => {
-                    let order = if bound.sign == Sign::Positive { ">" } else { ">=" };
-                    Line::Suppose(format!("{} {order} 0", text(&bound.polynomial)?))
-                }
-                Reason::Square(root) => Line::Square(text(root)?),
-                Reason::Sum(products) => {
+                Rule::Suppose => Line::Suppose(writer.bound(algebra, bound)?),
+                Rule::Square(root) => Line::Square(text(root)?),
+                Rule::Sum(products) => {
                     let terms = products
                         .iter()
                         .map(|(multiplier, factors)| Some((text(multiplier)?, renumber(factors))));
                     Line::Sum(terms.collect::<Option<_>>()?)
                 }
-                Reason::Discharge { supposed, absurd } => {
+                Rule::Discharge { supposed, absurd } => {
                     Line::Discharge { supposed: positions[supposed], absurd: positions[absurd] }
                 }
             });

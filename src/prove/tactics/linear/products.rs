@@ -3,17 +3,28 @@
 //! Each product is a column of a linear program, and each monomial a row. There are too many to list, so they
 //! are grown from the lines in focus: a term of one column calls for the products that could cancel it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
-use super::ledger::{Ledger, LineId, Product};
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::simplex;
-use super::sparse::{DEGREE, Monomial, Sparse, Table};
 use crate::decimal::Rational;
+use crate::prove::lines::{LineId, Lines, Product};
+use crate::prove::sparse::{DEGREE, Monomial, Sparse};
 use crate::trusted::proof::{AtomId, Polynomial, Sign};
+
+/// The most work of the simplex method for each column allowed, so that one hard program does not use up all.
+const COLUMN_WORK: usize = 400;
+/// The work of exact elimination, for each term of a pivot.
+const ELIMINATION_WORK: usize = 40;
+/// A weight below this is the simplex method's rounding.
+const UNUSED: f64 = 1e-13;
+/// Two lines with more pairs of terms are not multiplied: too many other columns would have to cancel them.
+const PRODUCT_TERMS: usize = 400;
 
 /// Which products to try. Each is some lines times a monomial.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Limits {
+pub(super) struct ProductLimits {
     /// The most lines in a product, besides those that give the sign of one unknown.
     pub factors: usize,
     /// By how much the degree may exceed that of the lines in focus. `None` allows no monomial: the search is linear.
@@ -33,18 +44,19 @@ struct Base {
 /// A base, its monomial, and whether the product of the two is negated.
 type Choice = (usize, Monomial, bool);
 
-struct Pool<'a> {
-    ledger: &'a Ledger,
-    limits: Limits,
+/// The columns of one program. `work` counts what listing them takes, at a few units for each term touched.
+struct Products<'a> {
+    all: &'a Lines,
+    limits: ProductLimits,
     degree: usize,
     /// The line that gives the sign of each unknown, and whether that is negative.
-    signs: Table<usize, (LineId, bool)>,
+    signs: FxHashMap<usize, (LineId, bool)>,
     bases: Vec<Base>,
     choices: Vec<Choice>,
     columns: Vec<simplex::Column>,
-    chosen: Table<Choice, ()>,
+    chosen: FxHashSet<Choice>,
     /// Row 0 is not here: it sums the positive products.
-    rows: Table<Monomial, (usize, [bool; 2])>,
+    rows: FxHashMap<Monomial, (usize, [bool; 2])>,
     /// Terms that nothing has yet been sought to cancel: a monomial, and whether its coefficient is negative.
     frontier: Vec<(Monomial, bool)>,
     work: usize,
@@ -52,48 +64,47 @@ struct Pool<'a> {
 
 /// A line that says `0 > 0`, from `lines`, which start with the `focus` ones.
 pub(super) fn contradiction(
-    ledger: &mut Ledger,
+    all: &mut Lines,
     lines: &[LineId],
     focus: usize,
-    limits: Limits,
+    limits: ProductLimits,
     work: &mut usize,
 ) -> Option<LineId> {
-    let mut pool = Pool::new(ledger, lines, focus, limits);
-    pool.grow(&lines[..focus]);
-    pool.prune();
-    *work = work.saturating_sub(pool.work);
-    // One hard program must not use up all the work.
-    let allowance = (*work).min(400 * limits.columns);
+    let mut products = Products::new(all, lines, focus, limits);
+    products.grow(&lines[..focus]);
+    products.prune();
+    *work = work.saturating_sub(products.work);
+    let allowance = (*work).min(COLUMN_WORK * limits.columns);
     let mut left = allowance;
-    let solution = simplex::solve(pool.rows.len() + 1, &pool.columns, &mut left);
+    let solution = simplex::solve(products.rows.len() + 1, &products.columns, &mut left);
     *work -= allowance - left;
-    let Pool { bases, choices, signs, .. } = pool;
-    let used = solution?.into_iter().filter(|&(_, value)| value > 1e-13).map(|(column, _)| choices[column]);
-    let products: Vec<Product> = used.map(|choice| exact(ledger, &bases[choice.0], choice, &signs)).collect();
-    let weights = null_vector(products.iter().map(|product| ledger.product(product).polynomial), work)?;
+    let Products { bases, choices, signs, .. } = products;
+    let used = solution?.into_iter().filter(|&(_, value)| value > UNUSED).map(|(column, _)| choices[column]);
+    let products: Vec<Product> = used.map(|choice| exact(all, &bases[choice.0], choice, &signs)).collect();
+    let weights = null_vector(products.iter().map(|product| all.product(product).polynomial), work)?;
     let weighted =
         weights.into_iter().map(|(k, weight)| (products[k].0.scaled(&weight), products[k].1.clone()));
-    let absurd = ledger.sum(weighted.collect());
-    (ledger[absurd].bound.truth() == Some(false)).then_some(absurd)
+    let absurd = all.sum(weighted.collect());
+    (all[absurd].bound.truth() == Some(false)).then_some(absurd)
 }
 
-impl<'a> Pool<'a> {
-    fn new(ledger: &'a Ledger, lines: &[LineId], focus: usize, limits: Limits) -> Self {
-        let sparse = |line: LineId| ledger[line].sparse.as_ref();
+impl<'a> Products<'a> {
+    fn new(all: &'a Lines, lines: &[LineId], focus: usize, limits: ProductLimits) -> Self {
+        let sparse = |line: LineId| all[line].sparse.as_ref();
         let start =
             lines[..focus].iter().filter_map(|&line| sparse(line)).map(Sparse::degree).fold(2, usize::max);
         let degree = limits.extra_degree.map_or(DEGREE, |extra| DEGREE.min(start + extra));
-        let mut signs = Table::<usize, (LineId, bool)>::default();
+        let mut signs = FxHashMap::<usize, (LineId, bool)>::default();
         let mut bases = vec![Base { lines: Vec::new(), sparse: Sparse::one(), sign: Sign::Positive }];
         // The lines in focus come last here, since they are factors in any case.
         for (position, &line) in lines.iter().enumerate().rev() {
-            let (Some(sparse), sign) = (sparse(line), ledger[line].bound.sign) else { continue };
+            let (Some(sparse), sign) = (sparse(line), all[line].bound.sign) else { continue };
             if let [(monomial, value)] = &sparse.0[..]
                 && let (&[atom], true) = (monomial.unknowns(), sign != Sign::Zero)
             {
                 let known = signs.entry(atom.into()).or_insert((line, *value < 0.0));
                 if known.1 == (*value < 0.0) {
-                    known.0 = if sign > ledger[known.0].bound.sign { line } else { known.0 };
+                    known.0 = if sign > all[known.0].bound.sign { line } else { known.0 };
                     if position >= focus {
                         continue;
                     }
@@ -106,14 +117,15 @@ impl<'a> Pool<'a> {
         bases[1..].reverse();
         let (choices, columns, frontier, work) = (Vec::new(), Vec::new(), Vec::new(), 20 * lines.len());
         let (chosen, rows) = Default::default();
-        let mut pool =
-            Self { ledger, limits, degree, signs, bases, choices, columns, chosen, rows, frontier, work };
-        let bases = std::mem::take(&mut pool.bases).into_iter();
-        let is_wanted =
-            |base: &Base| base.lines.iter().all(|line| lines[..focus].contains(line)) || !pool.is_plain(base);
-        pool.bases = bases.filter(is_wanted).collect();
-        pool.multiply_bases();
-        pool
+        let mut products =
+            Self { all, limits, degree, signs, bases, choices, columns, chosen, rows, frontier, work };
+        let bases = std::mem::take(&mut products.bases).into_iter();
+        let is_wanted = |base: &Base| {
+            base.lines.iter().all(|line| lines[..focus].contains(line)) || !products.is_plain(base)
+        };
+        products.bases = bases.filter(is_wanted).collect();
+        products.multiply_bases();
+        products
     }
 
     /// Whether the signs of the unknowns already say what an inequality does.
@@ -130,8 +142,7 @@ impl<'a> Pool<'a> {
         let singles: Vec<usize> =
             (1..self.bases.len()).filter(|&k| self.bases[k].sign != Sign::Zero).collect();
         // Each base that may still grow, and the first of `singles` that it may take.
-        let mut queue: std::collections::VecDeque<(usize, usize)> =
-            singles.iter().copied().zip(0..).collect();
+        let mut queue: VecDeque<(usize, usize)> = singles.iter().copied().zip(0..).collect();
         while let Some((base, first)) =
             queue.pop_front().filter(|&(k, _)| self.bases[k].lines.len() < self.limits.factors)
         {
@@ -141,7 +152,7 @@ impl<'a> Pool<'a> {
                 if self.bases.len() >= self.limits.columns + singles.len() {
                     return;
                 }
-                if a.sparse.degree() + b.sparse.degree() <= self.degree && terms <= 400 {
+                if a.sparse.degree() + b.sparse.degree() <= self.degree && terms <= PRODUCT_TERMS {
                     let lines = [&a.lines[..], &b.lines].concat();
                     queue.push_back((self.bases.len(), position));
                     self.bases.push(Base {
@@ -161,7 +172,7 @@ impl<'a> Pool<'a> {
             (false, Sign::Positive),
             |(negative, sign), run| match (self.signs.get(&run[0].into()), run.len() % 2 == 1) {
                 (Some(&(line, flips)), odd) => {
-                    Some((negative ^ (flips && odd), sign.min(self.ledger[line].bound.sign)))
+                    Some((negative ^ (flips && odd), sign.min(self.all[line].bound.sign)))
                 }
                 (None, false) => Some((negative, Sign::NonNegative)),
                 (None, true) => None,
@@ -171,7 +182,7 @@ impl<'a> Pool<'a> {
 
     /// Breadth first. A seed with more factors joins later.
     fn grow(&mut self, focus: &[LineId]) {
-        let mut holders = Table::<Monomial, Vec<(usize, bool)>>::default();
+        let mut holders = FxHashMap::<Monomial, Vec<(usize, bool)>>::default();
         for (index, base) in self.bases.iter().enumerate() {
             base.sparse
                 .0
@@ -240,7 +251,7 @@ impl<'a> Pool<'a> {
             _ => return,
         };
         self.work += 4;
-        if self.chosen.insert((base, *monomial, negated), ()).is_some() {
+        if !self.chosen.insert((base, *monomial, negated)) {
             return;
         }
         let mut entries = if sign == Sign::Positive { vec![(0, 1.0)] } else { Vec::new() };
@@ -282,10 +293,10 @@ impl<'a> Pool<'a> {
 
 /// A column as a product of lines. An equation takes its monomial as a multiplier.
 fn exact(
-    ledger: &mut Ledger,
+    all: &mut Lines,
     base: &Base,
     (_, monomial, negated): Choice,
-    signs: &Table<usize, (LineId, bool)>,
+    signs: &FxHashMap<usize, (LineId, bool)>,
 ) -> Product {
     let atoms: Vec<AtomId> = monomial.unknowns().iter().map(|&atom| atom.into()).collect();
     let mut factors = base.lines.clone();
@@ -295,7 +306,7 @@ fn exact(
     for run in atoms.chunk_by(|a, b| a == b) {
         match signs.get(&run[0]) {
             Some(&(line, _)) => factors.extend(vec![line; run.len()]),
-            None => factors.extend(vec![ledger.square(Polynomial::unknown(run[0])); run.len() / 2]),
+            None => factors.extend(vec![all.square(Polynomial::unknown(run[0])); run.len() / 2]),
         }
     }
     (Polynomial::number(1), factors)
@@ -315,7 +326,7 @@ fn null_vector(
                 pivots.insert(lead.clone(), (column, combination));
                 continue 'columns;
             };
-            *work = work.checked_sub(40 * (pivot.size() + made_of.size()))?;
+            *work = work.checked_sub(ELIMINATION_WORK * (pivot.size() + made_of.size()))?;
             let factor = -value / pivot.coefficient(lead);
             (column, combination) = (column + &pivot.scaled(&factor), combination + &made_of.scaled(&factor));
         }

@@ -10,6 +10,10 @@ use crate::trusted::terms::Function;
 const TERMS: usize = 40;
 /// Nor are more than this many unknowns paired up.
 const PAIRED: usize = 5;
+/// The most squares that are completed. Their coefficients grow with each.
+const COMPLETED: usize = 8;
+/// A goal with more terms is not squared, as its square would have more than [`TERMS`].
+const SQUARED_TERMS: usize = 8;
 
 /// Polynomials whose squares may help, given the unknowns near the goal and whether each has a known sign.
 pub(super) fn roots(algebra: &Algebra, goal: &Polynomial, near: &[(AtomId, bool)]) -> Vec<Polynomial> {
@@ -69,7 +73,7 @@ fn binomials(form: &Polynomial, halves: &[Vec<AtomId>]) -> Vec<Polynomial> {
 /// Completes the square of each of `halves` in turn: for a quadratic form, this is its LDL' factorisation.
 fn complete(mut form: Polynomial, halves: &[Vec<AtomId>]) -> Vec<Polynomial> {
     let mut roots = Vec::new();
-    for (position, m) in halves.iter().enumerate().take(8) {
+    for (position, m) in halves.iter().enumerate().take(COMPLETED) {
         let weight = coefficient_of_product(&form, m, m);
         if weight > Rational::ZERO {
             let share = |n: &Vec<AtomId>| coefficient_of_product(&form, m, n) / (&weight + &weight);
@@ -108,7 +112,7 @@ fn without_a_root(algebra: &Algebra, goal: &Polynomial) -> Option<Polynomial> {
         _ => None,
     };
     let roots: BTreeSet<AtomId> = goal.unknowns().filter(|&atom| square_of(atom).is_some()).collect();
-    if roots.is_empty() || goal.terms().len() > 8 {
+    if roots.is_empty() || goal.terms().len() > SQUARED_TERMS {
         return None;
     }
     let with_roots = goal.terms().filter(|(monomial, _)| monomial.iter().any(|atom| roots.contains(atom)));

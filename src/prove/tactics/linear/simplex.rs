@@ -7,6 +7,14 @@
 const FEASIBLE: f64 = 1e-11;
 /// A smaller entry is no pivot.
 const PIVOT: f64 = 1e-9;
+/// By how much a reduced cost may go below 0, for the sake of a larger pivot.
+const HARRIS: f64 = 1e-7;
+/// An entry of the inverse this small is rounding error, and dropping it keeps the rows sparse.
+const NEGLIGIBLE: f64 = 1e-15;
+/// Updates can round a squared length down to 0.
+const LEAST_WEIGHT: f64 = 1e-12;
+/// This many operations on floats take about one unit of work.
+const OPERATIONS_PER_WORK: usize = 8;
 
 pub(super) struct Column {
     /// Rows and their values.
@@ -27,20 +35,20 @@ pub(super) fn solve(rows: usize, columns: &[Column], work: &mut usize) -> Option
     while let Some(leaving) = basis.worst_row() {
         let (inverse_row, direction) = (basis.inverse_row(leaving), basis.values[leaving].signum());
         slopes.fill(0.0);
-        let mut effort = rows + columns.len();
+        let mut operations = rows + columns.len();
         for &(i, weight) in &inverse_row {
             by_row[i].iter().for_each(|&(j, value)| slopes[j] += direction * weight * value);
-            effort += by_row[i].len();
+            operations += by_row[i].len();
         }
         // Harris's ratio test: of the columns that are nearly the cheapest, the one with the largest pivot.
         let candidates = || (0..columns.len()).filter(|&j| slopes[j] > PIVOT);
-        let reach = candidates().map(|j| (reduced[j] + 1e-7) / slopes[j]).min_by(f64::total_cmp)?;
-        let entering = candidates().filter(|&j| reduced[j] / slopes[j] <= reach);
+        let bound = candidates().map(|j| (reduced[j] + HARRIS) / slopes[j]).min_by(f64::total_cmp)?;
+        let entering = candidates().filter(|&j| reduced[j] / slopes[j] <= bound);
         let entering = entering.max_by(|&a, &b| slopes[a].total_cmp(&slopes[b]))?;
         let step = reduced[entering] / slopes[entering];
         reduced.iter_mut().zip(&slopes).for_each(|(cost, slope)| *cost = (*cost - step * slope).max(0.0));
-        effort += basis.exchange(leaving, &inverse_row, entering, &columns[entering]);
-        *work = work.checked_sub(effort / 8)?;
+        operations += basis.exchange(leaving, &inverse_row, entering, &columns[entering]);
+        *work = work.checked_sub(operations / OPERATIONS_PER_WORK)?;
     }
     Some(
         basis
@@ -71,14 +79,14 @@ impl Basis {
     fn worst_row(&self) -> Option<usize> {
         let is_wrong =
             |&i: &usize| self.values[i] < -FEASIBLE || self.members[i].is_none() && self.values[i] > FEASIBLE;
-        let score = |i: usize| self.values[i].powi(2) / self.weights[i].max(1e-12);
+        let score = |i: usize| self.values[i].powi(2) / self.weights[i].max(LEAST_WEIGHT);
         (0..self.values.len()).filter(is_wrong).max_by(|&a, &b| score(a).total_cmp(&score(b)))
     }
 
     fn inverse_row(&self, row: usize) -> Vec<(usize, f64)> {
         let entry =
             |(k, column): (usize, &Vec<f64>)| (k, column.get(row).copied().unwrap_or(f64::from(k == row)));
-        self.inverse.iter().enumerate().map(entry).filter(|(_, value)| value.abs() > 1e-15).collect()
+        self.inverse.iter().enumerate().map(entry).filter(|(_, value)| value.abs() > NEGLIGIBLE).collect()
     }
 
     /// Makes `column` basic in `row`, and returns the work that took.
@@ -95,7 +103,7 @@ impl Basis {
         let pivot = image[row];
         image[row] -= 1.0;
         let shares = image.iter().map(|entry| entry / pivot).enumerate();
-        let shares: Vec<(usize, f64)> = shares.filter(|(_, share)| share.abs() > 1e-15).collect();
+        let shares: Vec<(usize, f64)> = shares.filter(|(_, share)| share.abs() > NEGLIGIBLE).collect();
         for &(k, weight) in inverse_row {
             let target = &mut self.inverse[k];
             if target.is_empty() {

@@ -1,0 +1,120 @@
+//! From a statement to a checked certificate.
+
+use tracing::{debug, debug_span};
+
+use super::allowance::Allowance;
+use super::premises::{self, Offers, Statements};
+use super::prover::Prover;
+use super::relevance::Focus;
+use super::tactics;
+use crate::trusted::proof::{self, Bound, Certificate, Event, Line, Premise, Proof, Theory};
+use crate::trusted::terms::{Claim, Statement, TermId};
+
+/// How many of the events that a derivation used are left out in turn, if they fail too often together.
+const RETRIES: usize = 4;
+
+/// Derives the statement of `claim` that comes after the steps in `earlier`, without the steps and cited claims
+/// in `barred`.
+pub(crate) fn derive(
+    claim: &Claim,
+    earlier: &[Option<Proof>],
+    barred: &[Event],
+    allowance: &Allowance,
+) -> Option<(Certificate, Proof)> {
+    let statement = claim.statements().nth(earlier.len())?;
+    let _span = debug_span!("derive", claim = claim.name, statement = statement.text).entered();
+    let is_usable = |&index: &usize| is_usable(claim, statement, earlier, barred, &Premise::Step(index));
+    let all = Focus::all((0..earlier.len()).filter(is_usable).collect());
+    let from = |focus: &Focus| {
+        let attempt = Attempt { claim, statement, earlier, focus, allowance };
+        match attempt.without(barred) {
+            Ok(found) => Some(found),
+            Err(used) => {
+                let mut fewer = used.into_iter().take(RETRIES).map(|event| [barred, &[event]].concat());
+                fewer.find_map(|barred| attempt.without(&barred).ok())
+            }
+        }
+    };
+    all.narrowed(claim, statement).iter().chain([&all]).find_map(from)
+}
+
+/// Whether a derivation of `statement` may use `premise`: it rests on nothing `barred`, and on no chance unless
+/// the statement has a probability to pay for that.
+fn is_usable(
+    claim: &Claim,
+    statement: &Statement,
+    earlier: &[Option<Proof>],
+    barred: &[Event],
+    premise: &Premise,
+) -> bool {
+    let events = [proof::events(claim, [premise], earlier), Event::of(premise).into_iter().collect()];
+    (statement.probability.is_some() || proof::events(claim, [premise], &[]).is_empty())
+        && !events.iter().flatten().any(|event| barred.contains(event))
+}
+
+struct Attempt<'a> {
+    claim: &'a Claim,
+    statement: &'a Statement,
+    earlier: &'a [Option<Proof>],
+    focus: &'a Focus,
+    allowance: &'a Allowance<'a>,
+}
+
+impl Attempt<'_> {
+    /// Fails with the events that it used, if it was their probability that it could not cover.
+    fn without(&self, barred: &[Event]) -> Result<(Certificate, Proof), Vec<Event>> {
+        let Self { claim, statement, earlier, .. } = *self;
+        let is_usable = |premise: &Premise| is_usable(claim, statement, earlier, barred, premise);
+        let mut lines = Vec::new();
+        let terms: Vec<TermId> = statement.relation.sides().collect();
+        let shows =
+            self.show(|theory| theory.goals(statement), terms, &is_usable, &mut lines).ok_or(Vec::new())?;
+        let premises = lines
+            .iter()
+            .filter_map(|line| if let Line::Use { premise, .. } = line { Some(premise) } else { None });
+        let events = proof::events(claim, premises, earlier);
+        let is_sure = |premise: &Premise| is_usable(premise) && proof::is_sure(claim, premise);
+        let terms = statement.probability.into_iter().collect();
+        let covers = match statement.probability {
+            Some(_) => debug_span!("probability", ?events).in_scope(|| {
+                self.show(|theory| theory.coverage(statement, &events), terms, &is_sure, &mut lines)
+            }),
+            None => Some(Vec::new()),
+        };
+        let certificate = Certificate { covers: covers.ok_or(events)?, shows, lines };
+        let proof = proof::check(claim, earlier, &certificate).map_err(|error| {
+            debug!("the checker refuses what was found: {}", error.message());
+            Vec::new()
+        })?;
+        debug!(lines = certificate.lines.len(), "derived");
+        Ok((certificate, proof))
+    }
+
+    /// Appends a derivation of `goals`, which are about `terms`, to `lines`, and returns the lines that say them.
+    fn show(
+        &self,
+        goals: impl Fn(&mut Theory) -> Option<Vec<Bound>>,
+        terms: Vec<TermId>,
+        is_usable: &dyn Fn(&Premise) -> bool,
+        lines: &mut Vec<Line>,
+    ) -> Option<Vec<usize>> {
+        let Focus { steps, depth, share } = self.focus;
+        // Deriving anew that terms are defined brings out signs that may help, but costs as much as they are deep.
+        let earlier = if depth.is_some() { self.earlier } else { &[] };
+        let allowance = self.allowance.divided(*share);
+        let mut offers = Offers::new(self.claim, earlier, allowance, depth.unwrap_or(usize::MAX));
+        let Some(mut goals) = goals(&mut offers.theory) else {
+            debug!("not derived: a term has no normal form, or one that is too large");
+            return None;
+        };
+        goals.retain(|goal| goal.truth() != Some(true));
+        if goals.is_empty() {
+            return Some(Vec::new());
+        }
+        debug!(goals = goals.len(), ?steps, work = allowance.work, "attempt");
+        let mut statements =
+            Statements { steps, is_usable, bounds: goals.clone(), terms, unknowns: Vec::new() };
+        premises::find(&mut offers, &mut statements);
+        Prover::new(offers, statements.unknowns, &tactics::all()).prove(&goals, lines)
+    }
+}

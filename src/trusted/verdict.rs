@@ -1,0 +1,119 @@
+//! The one maker of the verdict `proved`, for `check` and `verify` alike.
+
+use std::sync::Arc;
+
+use super::error::{Result, Source};
+use super::proof::{self, Certificate, Event, Proof};
+use super::terms::{Claim, Comparator, Comparison, Relation, Statement, Verdict};
+use super::{Case, Judgement, judge};
+
+/// One statement is true wherever its claim's domains and hypotheses are, and that is somewhere.
+///
+/// Only [`Argument::prove`] makes one.
+#[derive(Clone, Debug)]
+pub(crate) struct Proved {
+    /// The text of the claim, and where in it the claim starts.
+    source: Arc<Source>,
+    start: usize,
+    is_conclusion: bool,
+}
+
+impl Proved {
+    pub fn verdict(&self) -> Verdict {
+        Verdict::Proved
+    }
+
+    fn concludes(&self, claim: &Claim) -> bool {
+        self.is_conclusion && Arc::ptr_eq(&self.source, &claim.source) && self.start == claim.span.start
+    }
+}
+
+/// Why a statement is not proved.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Gap {
+    NoCertificate,
+    /// The certificate uses a step or a cited claim that is not proved.
+    Premise,
+    /// The case does not certainly meet the hypotheses, which may then contradict one another.
+    Case,
+    /// The probability is not certainly above 0 at the case, so the statement may say nothing.
+    Probability,
+}
+
+/// The statements of one claim, as far as they have been gone through.
+pub(crate) struct Argument<'a> {
+    claim: &'a Claim,
+    proofs: Vec<Option<Proof>>,
+    /// The cited claims, and the statements so far, that are not proved.
+    unproved: Vec<Event>,
+}
+
+impl<'a> Argument<'a> {
+    /// `proved` looks up the conclusion of a cited claim by its name.
+    pub fn new<'p>(claim: &'a Claim, proved: impl Fn(&str) -> Option<&'p Proved>) -> Self {
+        let unproved =
+            claim.cited.iter().filter(|cited| !proved(&cited.name).is_some_and(|it| it.concludes(cited)));
+        Self {
+            claim,
+            proofs: Vec::new(),
+            unproved: unproved.map(|it| Event::Cite(it.name.clone())).collect(),
+        }
+    }
+
+    /// Of each statement so far, if it has a certificate.
+    pub fn proofs(&self) -> &[Option<Proof>] {
+        &self.proofs
+    }
+
+    pub fn unproved(&self) -> &[Event] {
+        &self.unproved
+    }
+
+    /// Whether every step and cited claim that `proof` uses is proved.
+    pub fn supports(&self, proof: &Proof) -> bool {
+        proof.premises().filter_map(Event::of).all(|event| !self.unproved.contains(&event))
+    }
+
+    /// Goes on to the next statement, and checks its certificate if it has one.
+    pub fn advance(&mut self, certificate: Option<&Certificate>) -> Result<Option<&Proof>> {
+        let proof = certificate.map(|it| proof::check(self.claim, &self.proofs, it)).transpose()?;
+        self.unproved.push(Event::Step(self.proofs.len()));
+        self.proofs.push(proof);
+        Ok(self.proofs.last().and_then(Option::as_ref))
+    }
+
+    /// What keeps the current statement from being proved, whatever the case.
+    pub fn gap(&self) -> Option<Gap> {
+        match self.proofs.last() {
+            Some(Some(proof)) => (!self.supports(proof)).then_some(Gap::Premise),
+            Some(None) | None => Some(Gap::NoCertificate),
+        }
+    }
+
+    /// Proves the current statement, with `case` to show that it says something.
+    pub fn prove(&mut self, case: &Case) -> Result<Result<Proved, Gap>> {
+        if let Some(gap) = self.gap() {
+            return Ok(Err(gap));
+        }
+        let (claim, position) = (self.claim, self.proofs.len() - 1);
+        let statement = claim.steps.get(position).unwrap_or(&claim.conclusion);
+        if judge(claim, &statement.relation, case)?.unrefuted().is_none() {
+            return Ok(Err(Gap::Case));
+        }
+        if !is_informative(claim, statement, case)? {
+            return Ok(Err(Gap::Probability));
+        }
+        self.unproved.retain(|event| *event != Event::Step(position));
+        let is_conclusion = position == claim.steps.len();
+        Ok(Ok(Proved { source: claim.source.clone(), start: claim.span.start, is_conclusion }))
+    }
+}
+
+/// Whether the probability of `statement`, if it has one, is certainly above 0 at `case`.
+fn is_informative(claim: &Claim, statement: &Statement, case: &Case) -> Result<bool> {
+    let Some(left) = statement.probability else { return Ok(true) };
+    let mut claim = claim.clone();
+    let (comparator, right) = (Comparator::Greater, claim.graph.number(0));
+    let comparisons = vec![Comparison { left, comparator, right, texts: Default::default(), span: None }];
+    Ok(matches!(judge(&claim, &Relation { comparisons, text: String::new() }, case)?, Judgement::Holds(_)))
+}

@@ -1,0 +1,228 @@
+//! Certificates that no prover wrote. Each stands, and fails after any one of its edits.
+
+use rayon::prelude::*;
+use serde_json::{Value, json};
+use spikecheck::{Options, verify};
+
+use crate::common::{claim, report};
+
+/// Whether the checker takes the certificate after `@` for the statement at `pointer` of the claim before it.
+fn stands(text: &str, pointer: &str) -> bool {
+    let (source, certificate) = text.split_once('@').unwrap();
+    let glance = Options { effort: 1e-3, ..Options::default() };
+    let mut stored = report(spikecheck::check(&claim(source), &glance).unwrap());
+    let certificate: Value = serde_json::from_str(certificate).unwrap();
+    stored["claims"][0].pointer_mut(pointer).unwrap()["proof"] = json!({"certificate": certificate});
+    // Only the checker's refusal counts: a later field may be wrong too.
+    let detail = verify(&stored.to_string()).unwrap().remove(0).detail;
+    let is_refused = detail.contains("the certificate ");
+    assert!(is_refused || !detail.contains("/certificate"), "{detail}");
+    !is_refused
+}
+
+fn stands_until_edited(text: &str, edits: &[(&str, &str)]) {
+    assert!(stands(text, ""), "{text}");
+    edits.par_iter().for_each(|(old, new)| {
+        assert!(text.contains(old), "{old}");
+        assert!(!stands(&text.replace(old, new), ""), "{old} to {new}");
+    });
+}
+
+#[test]
+fn a_domain_says_only_what_it_does() {
+    stands_until_edited(
+        r#"for x in (0, 1]; for y in (0, 1]; show x > 0
+        @ {"lines": [{"use": {"domain": "x", "part": 0}}], "shows": [0]}"#,
+        &[
+            ("(0,", "[0,"),
+            ("(0,", "(-1,"),
+            (r#""part": 0"#, r#""part": 1"#),
+            (r#""part": 0"#, r#""part": 2"#),
+            (r#""x""#, r#""y""#),
+            (r#""x""#, r#""z""#),
+            ("[0]", "[]"),
+            ("[0]", "[1]"),
+        ],
+    );
+}
+
+#[test]
+fn a_hypothesis_says_only_what_it_does() {
+    stands_until_edited(
+        r#"for x in [-1, 1]; given x != 0.7 and x >= 0.5; given 0 < 1 and x <= 2; show 2 * x >= 1
+        @ {"lines": [{"use": {"given": 0, "part": 1}}], "shows": [0]}"#,
+        &[
+            (r#""given": 0"#, r#""given": 1"#),
+            (r#""given": 0"#, r#""given": 2"#),
+            (r#""part": 1"#, r#""part": 0"#),
+            ("0.7 and", "0.7 or"),
+            (">= 0.5", "<= 0.5"),
+            (">= 1", "> 1"),
+            (">= 1", "== 1"),
+            (">= 1", ">= 1 and x != 0.8"),
+        ],
+    );
+}
+
+#[test]
+fn a_step_must_be_defined_and_come_earlier() {
+    stands_until_edited(
+        r#"for x in [0, 4]; step sqrt(x) <= 1; show sqrt(x) <= 1
+        @ {"lines": [{"use": {"domain": "x", "part": 0}}, {"use": {"step": 0, "part": 0, "needs": [0]}}],
+           "shows": [0, 1]}"#,
+        &[
+            ("[0]", "[]"),
+            ("[0]", "[1]"),
+            ("[0, 1]", "[1]"),
+            ("[0, 4]", "[-1, 4]"),
+            (r#""step": 0"#, r#""step": 1"#),
+            ("1; show", "1 and if(x > 1, 0, log(x)) <= 0; show"),
+        ],
+    );
+    let twice = r#"for x in [0, 1]; step x <= 0.5; step x <= 0.5; show x <= 1
+        @ {"lines": [{"use": {"step": 0, "part": 0}}], "shows": [0]}"#;
+    assert!(stands(twice, "/steps/1") && !stands(twice, "/steps/0"));
+}
+
+#[test]
+fn only_an_unconditional_step_shows_that_a_term_is_defined() {
+    stands_until_edited(
+        r#"claim a; for x in [-1, 1]; show x + 2 >= 0
+        claim b; for x in [0, 1]; step x <= 1; step sqrt(x) >= 0; show sqrt(x) <= sqrt(x) + 1
+        @ {"lines": [], "shows": []}"#,
+        &[
+            ("[0, 1]", "[-1, 1]"),
+            ("[0, 1]; step x <= 1", "[-1, 1]; step x >= 0"),
+            ("+ 2 >= 0\n        claim b; for x in [0, 1]", ">= 0\nclaim b; cite a; for x in [-1, 1]"),
+            ("sqrt(x) + 1", "sqrt(x) + 1 + 0 * log(x)"),
+        ],
+    );
+}
+
+#[test]
+fn a_cited_claim_requires_its_domains_and_hypotheses() {
+    stands_until_edited(
+        r#"claim a; for x in [0, 1]; show x^2 <= x
+        claim b; for y in [0, 1]; cite a; show y^2 <= y
+        @ {"lines": [{"use": {"domain": "y", "part": 0}}, {"use": {"domain": "y", "part": 1}},
+                     {"use": {"cite": ["a", {"x": "y"}], "part": 0, "needs": [1, 0]}}], "shows": [2]}"#,
+        &[
+            ("[1, 0]", "[0]"),
+            ("[1, 0]", "[1]"),
+            (r#""x": "y""#, r#""x": "y + 0 / y""#),
+            (r#""x": "y""#, r#""x": "[y]""#),
+            (r#""x": "y""#, r#""z": "y""#),
+            (r#"["a""#, r#"["b""#),
+            ("cite a; ", ""),
+            ("y in [0, 1]", "y in [0, 2]"),
+            ("x in [0, 1]", "x in (0, 1]"),
+            ("x in [0, 1]", "x in 0..1"),
+            ("x in [0, 1]", "x in {0, 1}"),
+            ("show x^2", "given x <= 0.5; show x^2"),
+            ("show x^2", "given x != 0.5; show x^2"),
+        ],
+    );
+}
+
+#[test]
+fn a_fact_requires_its_domains_and_hypotheses() {
+    stands_until_edited(
+        r#"for k in 0..9; given k > 0; show k >= 1
+        @ {"lines": [{"use": {"domain": "k", "part": 0}}, {"use": {"given": 0, "part": 0}},
+                     {"use": {"fact": ["whole", {"k": "k"}], "part": 0, "needs": [0, 1]}}], "shows": [2]}"#,
+        &[("0..9", "[0, 9]"), ("[0, 1]", "[0]"), ("k > 0", "k >= 0"), ("whole", "half")],
+    );
+    // No line is needed for `0 <= 1`, so only a line that does not follow can fail these.
+    stands_until_edited(
+        r#"for A in sym(2); for Q in orth(3, 2); show 0 <= 1
+        @ {"lines": [{"use": {"fact": ["eig_range", {"n": "2", "A": "A", "k": "1"}], "part": 0}},
+                     {"use": {"fact": ["norm_isometry", {"n": "2", "m": "3", "Q": "Q"}], "part": 0}}], "shows": []}"#,
+        &[
+            ("sym(2)", "mat(2, 2)"),
+            ("sym(2)", "sym(3)"),
+            ("orth(", "mat("),
+            (r#""Q": "Q""#, r#""Q": "2 * Q""#),
+            (r#""k": "1""#, r#""k": "3""#),
+            (r#""k": "1""#, r#""k": "1.5""#),
+            (r#""A": "A""#, r#""A": "inv(A)""#),
+            ("eig_range", "det_sign"),
+        ],
+    );
+}
+
+#[test]
+fn a_numeric_relation_must_be_true_and_of_constants() {
+    stands_until_edited(
+        r#"show pi < 3.2 @ {"lines": [{"use": {"numeric": "pi < 3.2", "part": 0}}], "shows": [0]}"#,
+        &[("3.2", "3.1"), (r#"3.2""#, r#"3.2; given pi > 3""#), (r#"3.2""#, r#"3.2; for x in [0, 1]""#)],
+    );
+}
+
+#[test]
+fn a_square_is_of_a_scalar_and_may_be_zero() {
+    stands_until_edited(
+        r#"for x, y in [-1, 1]; show x^2 + y^2 >= 2 * x * y @ {"lines": [{"square": "x - y"}], "shows": [0]}"#,
+        &[("x - y", "x + y"), ("x - y", "[x - y]"), ("x - y", "1i * (x - y)"), (">=", ">"), (">=", "<=")],
+    );
+}
+
+#[test]
+fn a_sum_has_positive_multipliers_and_the_sign_of_its_terms() {
+    let lines = r#"@ {"lines": [{"use": {"domain": "x", "part": 0}}, {"use": {"domain": "x", "part": 1}},
+                                {"sum": [["1", [1, 0]]]}], "shows": "#;
+    stands_until_edited(
+        &format!("for x in (0, 1); show x^2 < x {lines} [2]}}"),
+        &[("(0, 1)", "[0, 1)"), ("[1, 0]", "[0, 0]")],
+    );
+    stands_until_edited(
+        &format!("for x in (0, 1); show 0 <= 1 {lines} []}}"),
+        &[(r#""1""#, r#""-1""#), (r#""1""#, r#""0""#), (r#""1""#, r#""x""#), ("[1, 0]", "[2, 0]")],
+    );
+    stands_until_edited(
+        r#"for k in {1, 2}; show 0 <= 1
+        @ {"lines": [{"use": {"domain": "k", "part": 0}}, {"sum": [["-k", [0]]]}], "shows": []}"#,
+        &[(r#""part": 0"#, r#""part": 1"#), ("{1, 2}", "1..2")],
+    );
+}
+
+#[test]
+fn every_supposition_must_be_discharged_by_an_absurdity() {
+    stands_until_edited(
+        r#"for x in [1, 2]; show x > 0
+        @ {"lines": [{"use": {"domain": "x", "part": 0}}, {"suppose": "x <= 0"}, {"sum": [["1", [0]], ["1", [1]]]},
+                     {"discharge": {"supposed": 1, "absurd": 2}}], "shows": [3]}"#,
+        &[
+            (r#"{"use": {"domain": "x", "part": 0}}"#, r#"{"suppose": "x >= 1"}"#),
+            (r#""absurd": 2"#, r#""absurd": 1"#),
+            (r#""absurd": 2"#, r#""absurd": 3"#),
+            (r#""supposed": 1"#, r#""supposed": 3"#),
+            ("[1, 2]", "[0, 2]"),
+            ("x <= 0", "x < 0"),
+            ("x <= 0", "0 == x"),
+        ],
+    );
+    stands_until_edited(
+        r#"for x in [1, 2]; show 0 <= 1
+        @ {"lines": [{"use": {"domain": "x", "part": 0}}, {"suppose": "1 < 0"},
+                     {"discharge": {"supposed": 1, "absurd": 1}}], "shows": []}"#,
+        &[(r#""supposed": 1"#, r#""supposed": 0"#)],
+    );
+}
+
+#[test]
+fn a_probability_must_be_covered_by_what_is_sure() {
+    stands_until_edited(
+        r#"use sample; for d in {2}; for n in {400}; for nu in {1}; for t in {0.4, 0.6}; given t >= 0.5
+        step p11 <= 1 with probability t; show p11 <= 1 with probability 0.5
+        @ {"lines": [{"use": {"step": 0, "part": 0}}, {"use": {"given": 3, "part": 0}},
+                     {"use": {"domain": "t", "part": 2}}, {"sum": [["1", [2]], ["0.4", []]]}],
+           "shows": [0], "covers": [1, 3]}"#,
+        &[
+            ("[1, 3]", "[1]"),
+            ("[1, 3]", "[3]"),
+            ("probability 0.5", "probability 0.51"),
+            (" with probability 0.5", ""),
+            ("given t", "given 0 * p11 + t"),
+        ],
+    );
+}
