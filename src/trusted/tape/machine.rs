@@ -46,7 +46,7 @@ impl<A: Arithmetic> Machine<A> {
         Self::build(arithmetic, tape, outputs, false)
     }
 
-    /// The same, but keeping all eigenvectors, which an [`Adjoint`](super::Adjoint) needs.
+    /// The same, but keeping all eigenvectors, which a gradient needs.
     pub fn differentiable(
         arithmetic: A,
         tape: &Tape,

@@ -1,6 +1,7 @@
 //! Matrices that are positive semidefinite by construction: `X' S X`, sums, positive multiples, roots and the like.
 //!
-//! No precision can show this of a singular matrix whose entries are rounded.
+//! No precision can show this of a singular matrix whose entries are rounded. The same reading of complex sums and
+//! products bounds their ranks.
 
 use std::cell::Cell;
 

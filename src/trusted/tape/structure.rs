@@ -7,7 +7,7 @@ pub(super) struct Properties {
     pub symmetric: bool,
     /// It is made of known numbers, by moving them only.
     pub literal: bool,
-    /// It has the form [A -B; B A], or is the spectrum of such a matrix.
+    /// It has the form [A -B; B A].
     pub embedding: bool,
     /// Its rank is at most this.
     pub rank: usize,
@@ -79,17 +79,11 @@ impl Tape {
     /// Embeddings are closed under products, inverses and functions of the spectrum.
     fn builds_embedding(&self, op: &Op) -> bool {
         let is_embedding = |slot: Slot| self.properties(slot).embedding;
-        if let Op::Symmetric(a)
-        | Op::Inverse(a)
-        | Op::Spectrum(a)
-        | Op::Projector(a, _)
-        | Op::Function(_, a)
-        | Op::Power(a, _)
-        | Op::Pseudoinverse(a) = *op
-        {
-            return is_embedding(a);
+        if let Op::Projector(of, _) | Op::Function(_, of) | Op::Power(of, _) | Op::Pseudoinverse(of) = *op {
+            return self.op(of).operands().all(is_embedding);
         }
-        matches!(*op, Op::Product(a, b) if is_embedding(a) && is_embedding(b))
+        matches!(*op, Op::Symmetric(a) | Op::Inverse(a) if is_embedding(a))
+            || matches!(*op, Op::Product(a, b) if is_embedding(a) && is_embedding(b))
             || matches!(op, Op::Pick(Pattern::Embedding, _))
     }
 
