@@ -321,6 +321,8 @@ fn only_what_is_built_semidefinite_has_a_root_when_singular() {
         for text in [
             "S",
             "G * G'",
+            "(G / pi)' * (G / pi)",
+            "2 * G' * G",
             "S / 3 + 2 * S",
             "M' * S * M",
             "A * (S * A)",

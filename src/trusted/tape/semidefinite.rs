@@ -129,14 +129,19 @@ impl Inspection<'_> {
             [] => true,
             [middle] => self.is_semidefinite(middle),
             [first, ref inner @ .., last] => {
-                self.are_adjoints(first, last) && self.is_symmetric_product(inner)
+                self.are_scaled_adjoints(first, last) && self.is_symmetric_product(inner)
             }
         }
     }
 
     /// Up to factors that are not negative.
+    fn are_scaled_adjoints(&self, a: Matrix, b: Matrix) -> bool {
+        let versions = |z| std::iter::once(z).chain(Some(self.unscaled(z)).filter(|&it| it != z));
+        versions(a).any(|a| versions(b).any(|b| self.are_adjoints(a, b)))
+    }
+
     fn are_adjoints(&self, a: Matrix, b: Matrix) -> bool {
-        let (tape, a, b) = (self.tape, self.unscaled(a), self.unscaled(b));
+        let tape = self.tape;
         let is_minus_transpose =
             |a, b| matches!(*tape.op(a), Op::Map(Elementary::Negate, a) if tape.are_transposes(a, b));
         // M - (M + M') / 2
