@@ -81,10 +81,18 @@ impl fmt::Debug for Monitor {
     }
 }
 
-/// One task's allowance: a count of work in the task's own unit, or else the time that the options give.
+/// The one unit of work, in every engine: about a nanosecond of one core. Work is estimated from what is computed,
+/// and never measured, so that no result depends on a clock.
+pub(crate) type Work = f64;
+
+pub(crate) const MICROSECOND: Work = 1e3;
+pub(crate) const MILLISECOND: Work = 1e6;
+pub(crate) const SECOND: Work = 1e9;
+
+/// One task's allowance: an amount of [`Work`], or else the time that the options give.
 #[derive(Clone, Debug)]
 pub(crate) struct Budget {
-    work: f64,
+    work: Work,
     pub effort: f64,
     clock: Option<(Instant, Duration)>,
     monitor: Monitor,
@@ -92,7 +100,7 @@ pub(crate) struct Budget {
 
 impl Budget {
     /// Starts now. `work` is what the task may do under the default options.
-    pub fn new(options: &Options, work: f64) -> Self {
+    pub fn new(options: &Options, work: Work) -> Self {
         Self {
             work: work * options.effort,
             effort: options.effort,
@@ -102,7 +110,7 @@ impl Budget {
     }
 
     /// The part of the budget that is spent after `work`: 1 or more once the task should end.
-    pub fn spent(&self, work: f64) -> f64 {
+    pub fn spent(&self, work: Work) -> f64 {
         let spent =
             self.clock.map_or(work / self.work, |(start, time)| start.elapsed().div_duration_f64(time));
         self.monitor.report(spent);

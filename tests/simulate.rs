@@ -246,3 +246,81 @@ fn what_cannot_be_simulated_is_refused() {
         assert!(error.message().contains(cause), "{error}");
     }
 }
+
+/// Checks each estimate at d = 4, n = 20 and nu = 1 against its true value. Each is a simulation of its own, so that
+/// it gets the cheapest sampler that is thought to serve it.
+fn assert_known(known: &[(&str, f64)]) {
+    for &(text, truth) in known {
+        let found = estimate(&experiment(4, 20, 1.0, &[text], 10_000), 0);
+        assert_eq!(found.unreliable, None, "{text}");
+        assert!((found.value.get() - truth).abs() <= MOST_ERRORS * found.se, "{found:?} is not {truth}");
+    }
+}
+
+/// The diagonal entries of `Sigma_hat` are independent, each its mean times a chi-square variable over n.
+#[test]
+fn logic_has_its_probability() {
+    let law = ChiSquared::new(20.0).unwrap();
+    let above = law.sf(20.0);
+    assert_known(&[
+        ("p11 > 0 or P[2, 2] > 0", 1.0 - (1.0 - above).powi(2)),
+        ("not (p11 > 0 and P[2, 2] > 0)", 1.0 - above.powi(2)),
+        ("all(i in 1..d, P[i, i] > 0)", above.powi(4)),
+        ("any(i in 2..d, P[i, i] > 0)", 1.0 - (1.0 - above).powi(3)),
+        ("diag(P) .< 0", (1.0 - above).powi(4)),
+        ("p11 != 0", 1.0),
+        ("weakly_majorizes([p11], [0])", above),
+        ("p11 <= 0 or log(p11) < 0", law.cdf(30.0)),
+        ("if(p11 > 0, 1, 0)", above),
+        ("sign(p11)", 2.0 * above - 1.0),
+        ("if(d > 4, eig(Sigma_hat, 5), p11)", 0.0),
+        ("sum(i in 1..d if P[i, i] > 0, 1)", 4.0 * above),
+        ("p11 > 8 or p11 < -1.9", law.sf(100.0) + law.cdf(1.0)),
+    ]);
+}
+
+/// `Sigma` is `diag(2, 1, 1, 1)`, and the mean of `P[i, j]^2` is `(Sigma[i, i] Sigma[j, j] + Sigma[i, j]^2) / n`.
+#[test]
+fn reductions_slices_blocks_and_complex_numbers_have_their_means() {
+    assert_known(&[
+        ("prod(i in 1..d, Sigma_hat[i, i])", 2.0),
+        ("sum(S in subsets(d, 2), det(Sigma_hat[S, S]))", 9.0 * 0.95),
+        ("trace(Sigma_hat[2..d, 2..d])", 3.0),
+        ("trace([[Sigma_hat, P], [P, Sigma]])", 10.0),
+        ("trace(kron(Sigma_hat, Sigma))", 25.0),
+        ("sum(P .* P)", 1.6),
+        ("schatten(P, 2)^2", 1.6),
+        ("trace(cov(draws))", 5.0),
+        ("dot(theta, iterate(w = theta, i in 1..2, Sigma_hat * w))", 4.7),
+        ("abs(p11 + 1i * P[2, 2])^2", 0.5),
+        ("norm_f(Sigma + 1i * P)^2", 8.6),
+    ]);
+}
+
+/// Each is `P[1, 3]^2`, which would be 0 in the basis of the bidiagonal model.
+#[test]
+fn no_form_hides_a_coordinate_from_the_shortcuts() {
+    let forms = [
+        "norm(P[1, 3..3])^2",
+        "norm((P * theta)[[3]])^2",
+        "trace((P .* P) * outer(theta, eye(d)[:, 3]))",
+        "max(i in 3..3, P[1, i]^2)",
+        "sum(A in {P}, A[1, 3]^2)",
+        "iterate(A = P, i in 1..1, A)[1, 3]^2",
+        "if(p11 > 0, P, -P)[1, 3]^2",
+        "if(P[1, 3] > 0, P[1, 3], -P[1, 3])^2",
+        "[[P, P]][1, 7]^2",
+        "im(1i * P)[1, 3]^2",
+        "abs.(P * theta)[3]^2",
+        "sum([if(i == 3, (P * theta)[i]^2, 0) for i in 1..d])",
+    ];
+    assert_known(&forms.map(|form| (form, 0.1)));
+}
+
+#[test]
+fn a_complex_value_has_no_mean_and_a_bad_index_is_named() {
+    for (text, message) in [("p11 + 1i", "is complex"), ("if(d > 3, eig(P, 5), 0)", "5 is outside 1..4")] {
+        let error = simulate(&experiment(4, 20, 1.0, &[text], 10), &seeded(0)).unwrap_err();
+        assert!(error.message().contains(message), "{error}");
+    }
+}

@@ -1,7 +1,7 @@
 //! Probability claims, against known failure probabilities.
 
 use spikecheck::findings::TestedCell;
-use spikecheck::{Options, Outcome, Verdict, sharpen};
+use spikecheck::{Options, Outcome, Verdict, sharpen, test_conclusion};
 
 use crate::common::{check, claim, data, named, report, verdict};
 
@@ -142,4 +142,15 @@ fn the_outcome_does_not_depend_on_the_threads() {
         pool.install(|| ["small_grid", "far_tail_false"].map(|name| report(of_reference(name))))
     };
     assert_eq!(on(1), on(3));
+}
+
+#[test]
+fn the_whole_language_works_beside_draws() {
+    let wrong = |claim: &spikecheck::Claim| {
+        // One that stays open takes all that it is given.
+        let effort = if claim.expected() == Some(Verdict::Held) { 0.01 } else { 0.25 };
+        let verdict = test_conclusion(claim, &Options { effort, ..Options::default() }).unwrap().verdict;
+        (Some(verdict) != claim.expected()).then(|| format!("{} is {verdict}", claim.name()))
+    };
+    assert_eq!(data("sampled.claims").iter().filter_map(wrong).collect::<Vec<_>>(), [""; 0]);
 }

@@ -8,6 +8,7 @@ use crate::findings::Findings;
 use crate::options::Options;
 use crate::prove::{self, Allowance};
 use crate::trusted::Case;
+use crate::trusted::confidence::Alpha;
 use crate::trusted::proof::{Certificate, Premise, Proof};
 use crate::trusted::terms::{Claim, Statement, Verdict};
 use crate::trusted::verdict::{Argument, Gap, Proved};
@@ -20,8 +21,13 @@ const MOST_SHARES: f64 = 8.0;
 /// The effort of a first look for a counterexample.
 const GLANCE: f64 = 0.02;
 
-/// Checks each statement of `claim`. They share the budget of `options`, and each has its error rate.
-pub(super) fn check_statements(claim: &Claim, argument: Argument, options: &Options) -> Result<Vec<Step>> {
+/// Checks each statement of `claim`. They share the budget of `options`, and each has one of `alphas`.
+pub(super) fn check_statements(
+    claim: &Claim,
+    argument: Argument,
+    options: &Options,
+    alphas: Vec<Alpha>,
+) -> Result<Vec<Step>> {
     // Every derivation comes first, so that the tests know among how many to share the budget.
     let start = Instant::now();
     let derivations =
@@ -34,8 +40,8 @@ pub(super) fn check_statements(claim: &Claim, argument: Argument, options: &Opti
     let mut shares_left: f64 = shares.iter().sum();
     let divisor = shares_left.clamp(1.0, MOST_SHARES);
     let mut steps: Vec<Step> = Vec::new();
-    for ((statement, Derived { mut proof, mut proved }), share) in
-        claim.statements().zip(derivations).zip(shares)
+    for (((statement, Derived { mut proof, mut proved }), share), alpha) in
+        claim.statements().zip(derivations).zip(shares).zip(alphas)
     {
         let effort = options.effort * share.max(FOLLOWING) / divisor;
         let part = share / shares_left.max(FOLLOWING);
@@ -45,7 +51,7 @@ pub(super) fn check_statements(claim: &Claim, argument: Argument, options: &Opti
         let is_asked = !options.witnesses.is_empty() && steps.len() == claim.steps.len();
         let mut findings = match &proved {
             Some(proved) if !is_asked => Findings::new(proved.verdict()),
-            _ => test(claim, statement, &Options { effort, time, ..options.clone() })?,
+            _ => test(claim, statement, &Options { effort, time, ..options.clone() }, alpha)?,
         };
         match (findings.verdict, &mut proof, &proved) {
             (Verdict::Refuted, Some(proof), _) => (proof.case, proved) = (None, None),
@@ -112,7 +118,7 @@ fn derive(
 
 fn is_plainly_false(claim: &Claim, statement: &Statement, options: &Options) -> Result<bool> {
     let glance = Options { effort: GLANCE, ..options.clone() };
-    Ok(test(claim, statement, &glance)?.verdict == Verdict::Refuted)
+    Ok(test(claim, statement, &glance, Alpha::new(0.0))?.verdict == Verdict::Refuted)
 }
 
 /// The search for a case that meets the hypotheses of a claim. One usually serves all of its statements.

@@ -9,7 +9,8 @@ use super::argument::check_statements;
 use super::{Cited, Outcome, Step, follows, passes};
 use crate::error::{Result, Source};
 use crate::options::Options;
-use crate::trusted::terms::{Claim, Setting};
+use crate::trusted::confidence::Alpha;
+use crate::trusted::terms::{Claim, Statement};
 use crate::trusted::verdict::{Argument, Proved};
 
 /// A cited claim's share of alpha is rounded down to a power of this, so that few results serve all who cite it.
@@ -32,7 +33,7 @@ struct Key {
     effort: u64,
     time: Option<Duration>,
     /// Only trials have an error rate.
-    alpha: Option<u64>,
+    alphas: Vec<u64>,
 }
 
 struct Checked {
@@ -55,17 +56,25 @@ impl Checker {
         let statements = all_cited.iter().chain([&claim]).flat_map(|claim| claim.statements());
         let shares = statements.filter(|statement| statement.probability.is_some()).count().max(1);
         let rounded = ALPHA_BASE.pow((shares - 1).checked_ilog(ALPHA_BASE).map_or(0, |power| power + 1));
-        let for_cited =
-            Options { alpha: options.alpha / rounded as f64, witnesses: Vec::new(), ..options.clone() };
+        let mut parts = Alpha::new(options.alpha).split(shares);
+        let mut alphas = |claim: &Claim, most: f64| {
+            let alpha = |statement: &Statement| match statement.probability {
+                Some(_) => parts.next().expect("each probability was counted").at_most(most),
+                // Only a witness refutes it and nothing confirms it, so its bounds risk no verdict.
+                None => Alpha::new(options.alpha),
+            };
+            claim.statements().map(alpha).collect()
+        };
+        let for_cited = Options { witnesses: Vec::new(), ..options.clone() };
 
         let (mut cited, mut proved) = (Vec::new(), HashMap::new());
         for each in all_cited {
-            let statements = self.statements(each, &proved, &for_cited)?;
+            let statements =
+                self.statements(each, &proved, &for_cited, alphas(each, options.alpha / rounded as f64))?;
             proved.extend(statements.last().and_then(|it| Some((each.name(), it.proved.clone()?))));
             cited.push(Cited::new(claim, each, statements));
         }
-        let own = Options { alpha: options.alpha / shares as f64, ..options.clone() };
-        let mut steps = self.statements(claim, &proved, &own)?;
+        let mut steps = self.statements(claim, &proved, options, alphas(claim, options.alpha))?;
         let Step { findings, proof, .. } = steps.pop().expect("a claim has a conclusion");
         let passed = passes(claim, findings.verdict, steps.iter().map(|step| step.findings.verdict));
         let follows = follows(claim, proof.is_some());
@@ -78,19 +87,22 @@ impl Checker {
         claim: &Claim,
         proved: &HashMap<&str, Proved>,
         options: &Options,
+        alphas: Vec<Alpha>,
     ) -> Result<Vec<Step>> {
-        let Options { seed, alpha, effort, time, ref witnesses, ref monitor, _non_exhaustive: () } = *options;
+        let Options { seed, alpha: _, effort, time, ref witnesses, ref monitor, _non_exhaustive: () } =
+            *options;
         let key = Key {
             claim: [Arc::as_ptr(&claim.source).addr(), claim.span.start],
             seed,
             effort: effort.to_bits(),
             time,
-            alpha: (claim.setting == Some(Setting::Sample)).then_some(alpha.to_bits()),
+            alphas: alphas.iter().filter(|_| claim.is_random()).map(|alpha| alpha.size().to_bits()).collect(),
         };
         if let Some(known) = self.checked().get(&key).filter(|_| witnesses.is_empty()) {
             return Ok(known.statements.clone());
         }
-        let statements = check_statements(claim, Argument::new(claim, |name| proved.get(name)), options)?;
+        let statements =
+            check_statements(claim, Argument::new(claim, |name| proved.get(name)), options, alphas)?;
         if witnesses.is_empty() && !monitor.is_stopped() {
             self.checked()
                 .insert(key, Checked { statements: statements.clone(), _source: claim.source.clone() });

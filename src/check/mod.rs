@@ -18,7 +18,8 @@ use checker::{all_cited, without_panic};
 use crate::error::Result;
 use crate::findings::{Findings, Refutation};
 use crate::options::Options;
-use crate::trusted::terms::{Claim, Relation, Setting, Statement, Verdict};
+use crate::trusted::confidence::Alpha;
+use crate::trusted::terms::{Claim, Relation, Statement, Verdict};
 use crate::trusted::{Case, Judgement, Witness, judge, judge_with, opposite_claim};
 use crate::{prove, search, trials};
 
@@ -51,7 +52,7 @@ fn follows(claim: &Claim, is_derived: bool) -> Option<bool> {
 /// # Errors
 /// As [`check`].
 pub fn test_conclusion(claim: &Claim, options: &Options) -> Result<Findings> {
-    without_panic(claim, || test(claim, &claim.conclusion, options))
+    without_panic(claim, || test(claim, &claim.conclusion, options, Alpha::new(options.alpha)))
 }
 
 /// Only derives: each step of a claim and then its conclusion, from all that comes before it.
@@ -81,18 +82,18 @@ pub fn sharpen(claim: &Claim, constant: &str, options: &Options) -> Result<Outco
             .help(format!("declare it with `const {constant} = ...`"))
             .suggest(constant, claim.constant_names())
     })?;
-    let findings = without_panic(claim, || match claim.setting {
-        Some(Setting::Sample) => trials::sharpen(claim, index, options),
-        _ => search::sharpen(claim, index, options),
+    let findings = without_panic(claim, || match claim.is_random() {
+        true => trials::sharpen(claim, index, options),
+        false => search::sharpen(claim, index, options),
     })?;
     let passed = findings.sharp.is_some();
     let cited = all_cited(claim).into_iter().map(|cited| Cited::new(claim, cited, Vec::new())).collect();
     Ok(Outcome { cited, ..Outcome::new(claim, findings, passed) })
 }
 
-fn test(claim: &Claim, statement: &Statement, options: &Options) -> Result<Findings> {
-    if claim.setting == Some(Setting::Sample) {
-        return trials::test(claim, statement, options);
+fn test(claim: &Claim, statement: &Statement, options: &Options, alpha: Alpha) -> Result<Findings> {
+    if claim.is_random() {
+        return trials::test(claim, statement, options, alpha);
     }
     let witnesses = [options.witnesses.clone(), written_cases(claim)?].concat();
     let findings = search::test(claim, &statement.relation, &Options { witnesses, ..options.clone() })?;

@@ -3,33 +3,27 @@
 use dashu_base::Abs;
 use serde_json::Value;
 
+use super::decide::{
+    Decision, Doubt, cancelled, in_extended_range, in_intervals, interval_cost, is_final, outputs, separation,
+};
 use crate::decimal::{self, Rational};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::findings::At;
 use crate::float::{Extended, Rounded, Tracking};
-use crate::trials::decide::cancel::cancelled;
-use crate::trials::decide::radicals::separation;
-use crate::trials::run::settle::{
-    Decision, in_extended_range, in_intervals, interval_cost, is_final, outputs,
-};
-use crate::trials::shortcuts::sampler::Cell;
-use crate::trials::tests::diagnosis::Doubt;
+use crate::options::{SECOND, Work};
 use crate::trusted::Case;
 use crate::trusted::interval::{Enclosure, Rigorous};
 use crate::trusted::tape::{Arithmetic, Assignment, Fault, Lowering, Machine, Op, Slot, Test};
-use crate::trusted::terms::{Claim, Comparator, Comparison, Domain, Kind, Term, TermId};
-
-/// The spikes that the samplers have the range for.
-const SPIKES: std::ops::RangeInclusive<f64> = 1e-300..=1e300;
+use crate::trusted::terms::{Claim, Comparator, Comparison, Kind, TermId};
 
 /// Interval arithmetic is tried with these bits. The last resolve any `f64` beside 1.
 const PRECISIONS: [usize; 3] = [96, 384, 1280];
-/// A precision is not tried if it would take more nanoseconds than this.
-const MOST_INTERVAL_COST: f64 = 2e9;
+/// A precision is not tried if it would take more than this.
+const MOST_INTERVAL_COST: Work = 2.0 * SECOND;
 /// A value is refined until its error is this part of it.
 const ACCURATE: f64 = 1e-13;
 
-/// A cell in the making. The random variables never get a value.
+/// The `for` variables of a claim, with their values so far. The drawn variables never get one.
 #[derive(Clone)]
 pub(crate) struct Parameters<'a> {
     pub lowering: Lowering<'a>,
@@ -37,7 +31,7 @@ pub(crate) struct Parameters<'a> {
 }
 
 impl<'a> Parameters<'a> {
-    /// A point at which only the discrete variables of `assignment` have values.
+    /// At first only the discrete variables of `assignment` have values.
     pub fn new(claim: &'a Claim, assignment: &Assignment) -> Self {
         Self { lowering: Lowering::at(claim, assignment), entries: vec![Vec::new(); assignment.len()] }
     }
@@ -158,59 +152,15 @@ impl<'a> Parameters<'a> {
         Ok([self.decide(&at_most(left, right))?, self.decide(&at_most(right, left))?])
     }
 
-    /// The parameters that a sampler needs.
-    pub fn cell(&mut self) -> Result<Cell> {
-        let claim = self.lowering.claim;
-        let span = |name: &str| claim.variable(name).and_then(|index| claim.variables[index].span);
-        let d = self.lowering.integer(claim.names["d"], span("d"))? as usize;
-        let n = self.lowering.integer(claim.names["n"], span("n"))? as u64;
-        let nu = self.value(claim.names["nu"])?;
-        if !SPIKES.contains(&nu) {
-            let message = format!("trials need nu between {:e} and {:e}", SPIKES.start(), SPIKES.end());
-            return Err(self.lowering.error(span("nu"), message));
-        }
-        Ok(Cell {
-            d,
-            n,
-            nu,
-            noise: self.law("noise")?,
-            signal: self.law("signal")?,
-            direction: self.law("direction")?,
-        })
-    }
-
-    fn law<L: std::str::FromStr<Err: ToString>>(&self, variable: &str) -> Result<L> {
-        self.lowering
-            .law(self.lowering.claim.names[variable])
-            .map_or("", crate::trusted::terms::Law::name)
-            .parse()
-            .map_err(|error: L::Err| Error::new(error.to_string()))
-    }
-
     /// The cell as reports give it. A law is left out unless the claim chose it.
     pub fn at(&mut self) -> Result<At> {
-        let claim = self.lowering.claim;
-        let mut at = At::default();
-        for (index, variable) in
-            claim.variables.iter().enumerate().filter(|(_, variable)| !variable.is_drawn())
-        {
-            let member = match (&variable.domain, self.lowering.assignment[index]) {
-                (Domain::Set(members), Some(choice)) => Some(&members[choice as usize]),
-                _ => None,
-            };
-            let value = match (claim.graph.kind(variable.term), member) {
-                (Kind::Law, _) if variable.span.is_none() => continue,
-                (Kind::Scalar, _) => number(self.value(variable.term)?),
-                (_, Some(member)) => match &claim.graph[member.term] {
-                    Term::Law(law) => law.name().into(),
-                    _ => member.text.clone().into(),
-                },
-                (kind, None) => {
-                    let rows = self.lowering.shape(index)?.rows;
-                    let entries = self.entries[index].iter().map(|entry| number(decimal::to_f64(entry)));
-                    let row = |i: usize| entries.clone().skip(i).step_by(rows).collect::<Value>();
-                    if kind == Kind::Matrix { (0..rows).map(row).collect() } else { entries.collect() }
-                }
+        let (claim, mut at) = (self.lowering.claim, At::default());
+        for (index, variable) in claim.variables.iter().enumerate().filter(|(_, it)| !it.is_drawn()) {
+            let ty = claim.graph.ty(variable.term);
+            let value = match ty.kind {
+                Kind::Law if variable.span.is_none() => continue,
+                Kind::Scalar if !ty.complex => number(self.value(variable.term)?),
+                _ => with_numbers(Case::write_value(&mut self.lowering, index, &self.entries[index])?),
             };
             at.0.insert(variable.name.clone(), value);
         }
@@ -221,4 +171,14 @@ impl<'a> Parameters<'a> {
 /// A whole number is written without a point.
 fn number(value: f64) -> Value {
     if value.fract() == 0.0 && value.abs() <= 1e15 { (value as i64).into() } else { value.into() }
+}
+
+/// A value of a witness, with numbers in place of its decimal strings.
+fn with_numbers(value: Value) -> Value {
+    match value {
+        Value::String(ref text) if let Ok(exact) = decimal::parse(text) => number(decimal::to_f64(&exact)),
+        Value::Array(items) => items.into_iter().map(with_numbers).collect(),
+        Value::Object(parts) => parts.into_iter().map(|(name, part)| (name, with_numbers(part))).collect(),
+        other => other,
+    }
 }

@@ -50,22 +50,9 @@ impl Case {
         let mut lowering = Lowering::at(claim, &self.assignment);
         let mut values = Map::new();
         for (index, variable) in claim.variables.iter().enumerate() {
-            let mut members: Vec<Value> = match self.assignment[index] {
-                Some(choice) => {
-                    let digits = lowering.digits(index, choice)?.into_iter();
-                    digits.map(|digit| write_choice(&mut lowering, variable, digit)).collect::<Result<_>>()?
-                }
-                None => {
-                    let (layout, kind) = (lowering.layout(index)?, variable.domain.ty(&claim.graph).kind);
-                    self.entries[index]
-                        .chunks(layout.member().len())
-                        .map(|member| write_array(member, kind, layout))
-                        .collect()
-                }
-            };
             values.insert(
                 variable.name.clone(),
-                if variable.indices.is_some() { members.into() } else { members.pop().unwrap_or_default() },
+                Self::write_value(&mut lowering, index, &self.entries[index])?,
             );
         }
         let direction = |steps: &Vec<Vec<Rational>>| {
@@ -78,6 +65,25 @@ impl Case {
                 .insert(DIRECTIONS.to_owned(), self.directions.iter().map(direction).collect::<Result<_>>()?);
         }
         Ok(Witness(values))
+    }
+
+    /// One variable as a witness has it: its choice in `lowering`, or else these `entries`.
+    pub fn write_value(lowering: &mut Lowering, index: usize, entries: &[Rational]) -> Result<Value> {
+        let (graph, variable) = (&lowering.claim.graph, &lowering.claim.variables[index]);
+        let mut members: Vec<Value> = match lowering.assignment[index] {
+            Some(choice) => {
+                let digits = lowering.digits(index, choice)?.into_iter();
+                digits.map(|digit| write_choice(lowering, variable, digit)).collect::<Result<_>>()?
+            }
+            None => {
+                let (layout, kind) = (lowering.layout(index)?, variable.domain.ty(graph).kind);
+                entries
+                    .chunks(layout.member().len())
+                    .map(|member| write_array(member, kind, layout))
+                    .collect()
+            }
+        };
+        Ok(if variable.indices.is_some() { members.into() } else { members.pop().unwrap_or_default() })
     }
 
     pub fn from_witness(claim: &Claim, witness: &Witness) -> Result<Self> {

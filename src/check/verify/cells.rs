@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::field::Field;
 use crate::error::{Error, Result};
-use crate::trusted::terms::{Claim, Setting, Statement, Verdict};
+use crate::trusted::terms::{Claim, Statement, Verdict};
 
 /// What the verdict of a [`TestedCell`](crate::findings::TestedCell) rests on. JSON writes NaN as `null`.
 #[derive(Deserialize)]
@@ -35,7 +35,7 @@ impl Cell {
 /// Fails if the cells contradict themselves or `verdict`. Returns whether one of them is refuted.
 pub(super) fn verify(claim: &Claim, statement: &Statement, stored: &Field, verdict: Verdict) -> Result<bool> {
     let read = |field: &Field| match field.read::<Cell>()? {
-        _ if claim.setting != Some(Setting::Sample) => Err(field.error("is a cell, but nothing is random")),
+        _ if !claim.is_random() => Err(field.error("is a cell, but nothing is random")),
         cell if cell.is_consistent() => Ok(cell.verdict),
         cell => Err(field.error(&format!("is called {}, against its own figures", cell.verdict))),
     };

@@ -6,28 +6,42 @@
 
 use std::collections::{HashMap, HashSet};
 
-use rand::RngExt;
-
+use super::coordinates::{Coordinates, stops};
 use super::failure_event::FailureEvent;
-use super::space::{Candidate, Coordinates, Space};
+use super::ranges::{Candidate, Ranges, SURVEYED, survey};
 use crate::decimal::format_f64;
 use crate::error::Result;
 use crate::findings::Exploration;
 use crate::float::Tracking;
 use crate::trials::parameters::Parameters;
-use crate::trials::rare::pilot::{DEEPEST, Pilot, deviations};
-use crate::trials::run::plan::{MAX_COST, Plan, Route};
-use crate::trials::run::runner::{Account, Runner, StreamKey, for_each_cell};
+use crate::trials::rare::{DEEPEST, Guide, Pilot, deviations};
+use crate::trials::run::Runner;
+use crate::trials::shortcuts::Recognition;
+use crate::trials::streams::StreamKey;
+use crate::trials::work::{Account, for_each_cell};
 use crate::trusted::Case;
 use crate::trusted::tape::Machine;
-use crate::trusted::terms::Domain;
+use crate::trusted::terms::{Claim, Domain, Variable};
 
-/// The cells of a survey. A third as many do when an earlier search has left leads.
-pub(crate) const SURVEY: usize = 96;
-/// A cell is searched if the budget pays for this many of its trials.
-const AFFORDED_TRIALS: f64 = 8e4;
 /// The cells that go on to the next stage, and those that are proposed in the end.
-const LEADERS: [usize; 2] = [8, 4];
+const ADVANCING: usize = 8;
+const PROPOSED: usize = 4;
+/// The part of a stage's work that may go to the cells that it starts from. The rest is for climbs.
+const STARTING_SHARE: f64 = 0.6;
+/// A stage's work pays for the pilots of at least this many cells.
+const FEWEST_CELLS: f64 = 32.0;
+/// A pilot's weakness has a standard error of about 1 over the root of its size. A cell clearly fails beyond this
+/// many of those, and a move is taken if it gains this many, which are few as neighbours share their draws.
+const CLEAR: f64 = 10.0;
+const GAIN: f64 = 0.2;
+/// Without draws, a move is taken if it gains more than rounding.
+const EXACT_GAIN: f64 = 1e-9;
+/// A cell that is nearer to failing than this is worth a closer look.
+const NEARLY_FAILING: f64 = -0.1;
+/// Plain trials resolve a probability if the budget pays for this many failures.
+const RESOLVING_FAILURES: f64 = 50.0;
+/// The logarithm of the least probability that a cell is held to. Pilots must be able to go beyond it.
+const LEAST_ALLOWED: f64 = DEEPEST + 20.0;
 
 /// A stage of the search.
 struct Stage {
@@ -40,8 +54,8 @@ struct Stage {
     steps: [f64; 2],
     /// The part of the budget that may be spent by its end.
     until: f64,
-    /// Cells are judged as if their noise were Gaussian.
-    by_twins: bool,
+    /// Cells are judged as if their draws were Gaussian.
+    by_proxy: bool,
 }
 
 const STAGES: [Stage; 3] = [
@@ -51,107 +65,70 @@ const STAGES: [Stage; 3] = [
         worth: f64::NEG_INFINITY,
         steps: [0.25, 0.03],
         until: 0.28,
-        by_twins: false,
+        by_proxy: false,
     },
-    Stage { size: 2048, climbs: 1, worth: -0.6, steps: [0.125, 0.015], until: 0.38, by_twins: false },
-    Stage { size: 16384, climbs: 1, worth: -0.1, steps: [0.06, 0.007], until: 0.5, by_twins: false },
+    Stage { size: 2048, climbs: 1, worth: -0.6, steps: [0.125, 0.015], until: 0.38, by_proxy: false },
+    Stage {
+        size: 16384,
+        climbs: 1,
+        worth: NEARLY_FAILING,
+        steps: [0.06, 0.007],
+        until: 0.5,
+        by_proxy: false,
+    },
 ];
 
-/// Other noise cannot be tilted, so its pilots see no far tail. Gaussian noise is often a good guide to it.
-const TWINS: Stage =
-    Stage { size: 512, climbs: 2, worth: -1.0, steps: [0.25, 0.03], until: 0.12, by_twins: true };
+/// Other draws cannot be tilted, so their pilots see no far tail. Gaussian ones are often a good guide to it.
+const PROXIES: Stage =
+    Stage { size: 512, climbs: 2, worth: -1.0, steps: [0.25, 0.03], until: 0.12, by_proxy: true };
 
-/// About `count` cells at the corners, on the edges and inside, the cheapest first.
-///
-/// Only if no cell is affordable are dearer ones taken. It is an error if all are past the limits.
-pub(crate) fn survey<'a>(
-    failure: &'a FailureEvent,
-    account: &'a Account,
-    key: StreamKey,
-    count: usize,
-) -> Result<(Space<'a>, Vec<Candidate>)> {
-    let mut space = Space::new(failure, account, account.total / AFFORDED_TRIALS);
-    let ranges: Vec<usize> = (0..space.variables.len()).filter(|&axis| space.is_range(axis)).collect();
-    let corners = 1 << ranges.len().min(5);
-    let start = |space: &Space, index: usize| {
-        let mut stream = key.stream(index as u64);
-        let mut coordinates: Coordinates = space.variables.iter().map(|_| stream.random()).collect();
-        for (bit, &axis) in ranges.iter().enumerate() {
-            if index < corners {
-                coordinates[axis] = (index >> (bit % 5) & 1) as f64;
-            } else if stream.random_ratio(1, 4) {
-                coordinates[axis] = coordinates[axis].round();
-            }
-        }
-        let mut axes: Vec<usize> = ranges.iter().rev().copied().collect();
-        let turn = if index < corners { 0 } else { index % axes.len().max(1) };
-        axes.rotate_left(turn);
-        space.settle(coordinates, axes)
-    };
-    loop {
-        let candidates = for_each_cell((0..count).collect(), |_| 0.0, |index| start(&space, index))?;
-        let mut seen = HashSet::new();
-        let mut candidates: Vec<Candidate> = candidates
-            .into_iter()
-            .flatten()
-            .filter(|candidate| seen.insert(candidate.case.clone()))
-            .collect();
-        candidates.sort_by(|a, b| a.cost.total_cmp(&b.cost));
-        if !candidates.is_empty() || space.most_cost.is_infinite() {
-            if let Some(candidate) = candidates.first().filter(|candidate| candidate.cost.is_infinite()) {
-                Plan::new(&failure.query, &Parameters::of(failure.claim, &candidate.case)?)?;
-            }
-            return Ok((space, candidates));
-        }
-        space.most_cost = if space.most_cost < MAX_COST { 100.0 * space.most_cost } else { f64::INFINITY };
-    }
-}
-
-/// The weakest cells that a search finds, from a survey and from `leads`.
+/// The weakest cells that a search finds, from a survey and from `starts`.
 pub(crate) fn explore(
     failure: &FailureEvent,
     account: &Account,
     key: StreamKey,
-    leads: &[Coordinates],
+    starts: &[Coordinates],
 ) -> Result<(Vec<Candidate>, Exploration)> {
-    let count = if leads.is_empty() { SURVEY } else { SURVEY / 3 };
-    let (space, surveyed) = survey(failure, account, key.with("survey"), count)?;
+    // What an earlier search has left is likely to be near the weakest cell.
+    let count = if starts.is_empty() { SURVEYED } else { SURVEYED / 3 };
+    let (ranges, surveyed) = survey(failure, account, key.with("survey"), count)?;
     let (known, tried) = (HashMap::new(), HashSet::new());
-    let mut explorer = Explorer { space, key, stage: &TWINS, known, tried, trials: 0, testable: None };
-    let mut leaders =
-        explorer.settle(leads.iter().map(|lead| (lead.clone(), explorer.ranges(None))).collect())?;
+    let mut explorer = Explorer { ranges, key, stage: &PROXIES, known, tried, trials: 0, testable: None };
+    let mut leaders = explorer
+        .ranges
+        .nearest_cells(starts.iter().map(|it| (it.clone(), explorer.ranges.axes(None))).collect())?;
     leaders.extend(surveyed);
     let mut proposed = Vec::new();
-    if failure.claim.variable("noise").is_some_and(|noise| failure.claim.variables[noise].span.is_some()) {
-        explorer.search(&TWINS, &leaders)?;
+    if Recognition::may_need_proxy(failure.claim) {
+        explorer.search(&PROXIES, &leaders)?;
         proposed.extend(
             explorer
                 .best(1)
                 .into_iter()
-                .filter(|(_, weakness)| *weakness > -0.1)
+                .filter(|(_, weakness)| *weakness > NEARLY_FAILING)
                 .map(|(candidate, _)| candidate),
         );
     }
     for stage in &STAGES {
-        let is_settled = explorer.search(stage, &leaders)?;
+        let is_final = explorer.search(stage, &leaders)?;
         if !explorer.known.is_empty() {
-            leaders = explorer.best(LEADERS[0]).into_iter().map(|(candidate, _)| candidate).collect();
+            leaders = explorer.best(ADVANCING).into_iter().map(|(candidate, _)| candidate).collect();
         }
-        if is_settled {
+        if is_final {
             break;
         }
     }
-    leaders.truncate(LEADERS[1]);
+    leaders.truncate(PROPOSED);
     // Lest a claim look vacuous because its weakest cells never meet a `given`.
     let testable = explorer.testable.filter(|_| !failure.event.met.is_empty());
     let mut seen = HashSet::new();
     proposed.extend(leaders.into_iter().chain(testable));
     proposed.retain(|candidate| seen.insert(candidate.case.clone()));
-    Ok((proposed, summary(failure, explorer.tried.iter(), explorer.trials)?))
+    Ok((proposed, summary(failure.claim, explorer.tried.iter(), explorer.trials)?))
 }
 
 struct Explorer<'a> {
-    space: Space<'a>,
+    ranges: Ranges<'a>,
     key: StreamKey,
     stage: &'static Stage,
     /// The cells of this stage, each with its weakness and its turn.
@@ -173,30 +150,24 @@ struct PilotResult {
 impl Explorer<'_> {
     /// Measures `spots` and climbs from the weakest. Returns whether a later stage could add nothing.
     fn search(&mut self, stage: &'static Stage, candidates: &[Candidate]) -> Result<bool> {
-        let spent = self.space.account.spent();
+        let spent = self.ranges.account.spent();
         self.stage = stage;
         self.known.clear();
-        self.measure(candidates, spent + 0.6 * (stage.until - spent))?;
+        self.measure(candidates, spent + STARTING_SHARE * (stage.until - spent))?;
         let starts = self.best(stage.climbs);
-        let is_futile = starts.first().is_none_or(|&(_, weakness)| weakness < stage.worth);
-        if is_futile || (self.is_clear() && stage.size > TWINS.size) {
+        let weakness = starts.first().map(|start| start.1);
+        tracing::debug!(
+            stage.size,
+            stage.by_proxy,
+            cells = self.known.len(),
+            weakness,
+            "measured the starts of a stage"
+        );
+        let is_futile = weakness.is_none_or(|weakness| weakness < stage.worth);
+        if is_futile || (self.is_clear() && stage.size > PROXIES.size) {
             return Ok(true);
         }
         starts.into_iter().try_for_each(|(start, weakness)| self.climb(start, weakness)).map(|()| false)
-    }
-
-    /// The coordinates that are ranges, the last first, but for one.
-    fn ranges(&self, but: Option<usize>) -> Vec<usize> {
-        (0..self.space.variables.len())
-            .rev()
-            .filter(|&axis| self.space.is_range(axis) && Some(axis) != but)
-            .collect()
-    }
-
-    fn settle(&self, moves: Vec<(Coordinates, Vec<usize>)>) -> Result<Vec<Candidate>> {
-        let candidates =
-            for_each_cell(moves, |_| 0.0, |(coordinates, axes)| self.space.settle(coordinates, axes))?;
-        Ok(candidates.into_iter().flatten().collect())
     }
 
     /// The weakest cells of this stage. Of equals, the one that was tried first is taken.
@@ -208,11 +179,11 @@ impl Explorer<'_> {
 
     /// Whether some cell fails by more than the noise of a pilot.
     fn is_clear(&self) -> bool {
-        self.known.values().any(|&(_, weakness, _)| weakness > 10.0 / (self.stage.size as f64).sqrt())
+        self.known.values().any(|&(_, weakness, _)| weakness > CLEAR / (self.stage.size as f64).sqrt())
     }
 
     fn is_over(&self, until: f64) -> bool {
-        self.is_clear() || self.space.account.spent() > until
+        self.is_clear() || self.ranges.account.spent() > until
     }
 
     /// Finds the weakness of each new one of `spots`, a few at a time, `until` that part of the budget is spent.
@@ -222,7 +193,7 @@ impl Explorer<'_> {
             .iter()
             .filter(|candidate| !self.known.contains_key(&candidate.case) && seen.insert(&candidate.case))
             .collect();
-        for batch in new.chunks(LEADERS[0]) {
+        for batch in new.chunks(ADVANCING) {
             // A byte a nanosecond is more than any sampler holds.
             let found = for_each_cell(
                 batch.to_vec(),
@@ -231,7 +202,7 @@ impl Explorer<'_> {
             )?;
             for (&candidate, PilotResult { weakness, trials, any_met }) in batch.iter().zip(found) {
                 self.known.insert(candidate.case.clone(), (candidate.clone(), weakness, self.known.len()));
-                if !self.stage.by_twins {
+                if !self.stage.by_proxy {
                     self.tried.insert(candidate.case.clone());
                     self.trials += trials;
                     self.testable = self.testable.take().or_else(|| any_met.then(|| candidate.clone()));
@@ -251,13 +222,13 @@ impl Explorer<'_> {
         while step >= last && !self.is_over(self.stage.until) {
             let mut moves = Vec::new();
             for (axis, &now) in here.coordinates.iter().enumerate() {
-                let is_range = self.space.is_range(axis);
+                let is_range = self.ranges.is_range(axis);
                 let mut values: Vec<f64> = if is_range { vec![now - step, now + step] } else { Vec::new() };
                 if step == first {
                     values.extend(if is_range {
                         vec![0.0, 1.0]
                     } else {
-                        self.space.stops(axis).take(16).collect()
+                        stops(self.ranges.variable(axis)).collect()
                     });
                 }
                 for value in
@@ -266,12 +237,16 @@ impl Explorer<'_> {
                     let mut moved = here.coordinates.clone();
                     moved[axis] = value;
                     moves.extend(is_range.then(|| (moved.clone(), vec![axis])));
-                    moves.push((moved, self.ranges(Some(axis))));
+                    moves.push((moved, self.ranges.axes(Some(axis))));
                 }
             }
-            let neighbours = self.settle(moves)?;
+            let neighbours = self.ranges.nearest_cells(moves)?;
             self.measure(&neighbours, self.stage.until)?;
-            let gain = if self.space.failure.is_fixed { 1e-9 } else { 0.2 / (self.stage.size as f64).sqrt() };
+            let gain = if self.ranges.failure.is_fixed {
+                EXACT_GAIN
+            } else {
+                GAIN / (self.stage.size as f64).sqrt()
+            };
             let measured = neighbours
                 .into_iter()
                 .filter_map(|candidate| Some((self.known.get(&candidate.case)?.1, candidate)));
@@ -285,9 +260,9 @@ impl Explorer<'_> {
     }
 
     fn run_pilots(&self, case: &Case) -> Result<PilotResult> {
-        let Space { failure, account, .. } = self.space;
+        let Ranges { failure, account, .. } = self.ranges;
         let mut parameters = Parameters::of(failure.claim, case)?;
-        let allowed = failure.allowed(&mut parameters)?.value;
+        let allowed = failure.selection.allowed(&mut parameters)?.value;
         let without_trials = |weakness| Ok(PilotResult { weakness, ..PilotResult::default() });
         if allowed < 0.0 {
             return without_trials(f64::INFINITY);
@@ -295,20 +270,23 @@ impl Explorer<'_> {
         if failure.is_fixed {
             return without_trials(fixed_weakness(failure, &mut parameters)?);
         }
-        let own = Plan::new(&failure.query, &parameters)?;
+        let own = failure.planner.plan(&parameters)?;
         // Without a tilt, a probability that the budget cannot resolve is of no use.
-        let resolved =
-            if let Route::Bidiagonal { .. } = own.route { 0.0 } else { 50.0 * own.cost / account.total };
-        let plan = if self.stage.by_twins { own.twin(&failure.query, &parameters)? } else { Some(own) };
+        let resolved = if own.can_tilt() { 0.0 } else { RESOLVING_FAILURES * own.cost / account.total };
+        let plan = match self.stage.by_proxy {
+            true if own.can_tilt() => None,
+            true => failure.planner.gaussian_proxy(&parameters)?,
+            false => Some(own),
+        };
         let Some(plan) = plan else { return without_trials(f64::NEG_INFINITY) };
-        let depth = allowed.max(resolved.min(0.5)).ln().max(DEEPEST + 20.0);
-        let most_work = account.total * self.stage.until / 32.0;
+        let depth = allowed.max(resolved.min(0.5)).ln().max(LEAST_ALLOWED);
+        let most_work = account.total * self.stage.until / FEWEST_CELLS;
         let size = self.stage.size.min((most_work / plan.cost) as u64).max(1);
         let (mut runner, mut result) = (Runner::new(&plan, account), without_trials(f64::NEG_INFINITY)?);
         for event in failure.event.parts() {
             // Every cell of a stage draws from the same streams, so that neighbours differ little by chance.
-            let pilot =
-                Pilot::walk(&mut runner, &event, self.key.nth(self.stage.size), size, depth, most_work)?;
+            let mut pilot = Pilot::new(&event, Guide::Margin, self.key.nth(self.stage.size), size);
+            pilot.climb(&mut runner, depth, most_work)?;
             result.weakness = result.weakness.max(deviations(depth) - pilot.rarity());
             result.trials += pilot.trials;
             result.any_met |= pilot.any_met;
@@ -335,13 +313,12 @@ fn fixed_weakness(failure: &FailureEvent, parameters: &mut Parameters) -> Result
 
 /// What was searched.
 pub(crate) fn summary<'c>(
-    failure: &FailureEvent,
+    claim: &Claim,
     cases: impl Iterator<Item = &'c Case>,
     trials: u64,
 ) -> Result<Exploration> {
-    let claim = failure.claim;
     let cells = cases.map(|case| Parameters::of(claim, case)?.at()).collect::<Result<Vec<_>>>()?;
-    let range = |variable: &crate::trusted::terms::Variable| {
+    let range = |variable: &Variable| {
         let values = || cells.iter().filter_map(|at| at.number(&variable.name));
         let [low, high] =
             [values().reduce(f64::min)?, values().reduce(f64::max)?].map(|end| format_f64(end, 16));

@@ -6,24 +6,26 @@ use crate::trusted::tape::assignments;
 use crate::trusted::terms::{Claim, Domain};
 
 /// The most cells in a grid of sets, before any `given` selects among them.
-pub(crate) const MAX_CELLS: usize = 10_000;
+const MAX_CELLS: usize = 10_000;
 /// Ranges with no more cells than this are not searched: every cell is tested.
 const FEW_CELLS: usize = 128;
 
-/// Whether each parameter ranges over a set.
+/// Whether each parameter ranges over a set, which is written out or is one such as `subsets(d)`.
 pub(crate) fn is_grid(claim: &Claim) -> bool {
-    claim.variables.iter().all(|variable| variable.is_drawn() || matches!(variable.domain, Domain::Set(_)))
+    all_domains(claim, |domain| matches!(domain, Domain::Set(_) | Domain::Combinations(..)))
 }
 
-/// Every cell, with the first variable slowest; `None` if ranges give too many.
+fn all_domains(claim: &Claim, wanted: fn(&Domain) -> bool) -> bool {
+    claim.variables.iter().all(|variable| variable.is_drawn() || wanted(&variable.domain))
+}
+
+/// Every cell, with the first variable slowest; `None` if there are too many, so that they must be searched.
 pub(crate) fn cells(claim: &Claim) -> Result<Option<Vec<Case>>> {
-    let is_finite =
-        |domain: &Domain| matches!(domain, Domain::Set(_) | Domain::Integers { high: Some(_), .. });
-    if !claim.variables.iter().all(|variable| variable.is_drawn() || is_finite(&variable.domain)) {
+    if !all_domains(claim, Domain::is_discrete) || claim.has_endless_range() {
         return Ok(None);
     }
     let all = assignments(claim, if is_grid(claim) { MAX_CELLS } else { FEW_CELLS })?;
-    if all.is_none() && is_grid(claim) {
+    if all.is_none() && all_domains(claim, |domain| matches!(domain, Domain::Set(_))) {
         let error = claim.error(None, format!("the grid has more than the limit of {MAX_CELLS} cells"));
         return Err(error.help("use fewer values; a claim can also give a range, which is searched"));
     }

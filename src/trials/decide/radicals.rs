@@ -8,8 +8,8 @@ use std::collections::HashMap;
 
 use dashu_base::BitTest;
 
+use super::comparison::needed;
 use crate::decimal::{self, Rational};
-use crate::trials::run::settle::needed;
 use crate::trusted::tape::{Elementary, Op, Slot, Tape, Zip};
 
 /// Upper bounds on `log2 u` and `log2 l`.

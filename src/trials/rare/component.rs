@@ -14,7 +14,7 @@ use statrs::function::gamma::ln_gamma;
 
 use super::groups::{Groups, Sums};
 use crate::kernel::Stream;
-use crate::trials::shortcuts::sampler::Lanes;
+use crate::kernel::simd::Lanes;
 
 /// A change of the degrees by a factor in this range is not worth its cost.
 const SLIGHT: std::ops::Range<f64> = 0.8..1.1;
@@ -150,21 +150,21 @@ mod tests {
     use statrs::distribution::{Continuous, Gamma};
 
     use super::*;
-    use crate::trials::shortcuts::sampler::LANES;
+    use crate::kernel::simd::LANES;
 
     #[test]
     fn the_log_ratio_is_that_of_the_densities() {
-        let (degrees, parameters) = ([2.0, 7.0, 300.0, 9.0, 3.0], [8.0, 3.0, 870.0, 2.0, 1e-3]);
+        let (degrees, values) = ([2.0, 7.0, 300.0, 9.0, 3.0], [8.0, 3.0, 870.0, 2.0, 1e-3]);
         let groups = Groups::new(&degrees, 1.0);
         let shapes = Shapes { factors: vec![9.0, 2.0, 2.5, 0.3, 0.5], is_relative: true };
         let component = Component::new(1.0, vec![5.0, 0.5, 3.0, 0.2, 1e-4], &shapes, &groups);
         let reach = 1.0 + (1.0 + 3.0 / 16.0) * 2.0 / 870.0;
         let laws = [(5.0, 5.0), (1.0, 0.5), (2.5, 3.0), (0.3, 0.2), (1.0, 1e-4 * reach)];
         let log_density = |i: usize, (c, s): (f64, f64)| {
-            Gamma::new(c * degrees[i] / 2.0, c / s / 2.0).unwrap().ln_pdf(parameters[i])
+            Gamma::new(c * degrees[i] / 2.0, c / s / 2.0).unwrap().ln_pdf(values[i])
         };
         let expected: f64 = (0..5).map(|i| log_density(i, laws[i]) - log_density(i, (1.0, 1.0))).sum();
-        let sums = groups.sums(&parameters.map(|x| [x; LANES]), 0);
-        assert_relative_eq!(component.log_ratio(&sums, &parameters.map(f64::ln)), expected, epsilon = 1e-10);
+        let sums = groups.sums(&values.map(|x| [x; LANES]), 0);
+        assert_relative_eq!(component.log_ratio(&sums, &values.map(f64::ln)), expected, epsilon = 1e-10);
     }
 }

@@ -2,7 +2,7 @@
 
 use super::component::divergence;
 use super::isospectral::isospectral_scales;
-use crate::trials::shortcuts::sampler::Lanes;
+use crate::kernel::simd::Lanes;
 
 /// The most groups that [`Groups::new`] makes, for up to two million variables.
 pub(crate) const MAX_GROUPS: usize = 108;
@@ -11,8 +11,8 @@ const SINGLE: [usize; 2] = [41, 4];
 /// Where the last variables have at most this many degrees, `n` is near `d`, and this many of them are single:
 /// the least eigenvalue is then their work.
 const NEARLY_SQUARE: (f64, usize) = (30.0, 20);
-/// Ridges are followed through all the variables if there are no more than this, and else through the first ones.
-const WHOLE_RIDGE: usize = 160;
+/// Isospectral curves are followed through all the variables if there are no more than this, and else through the first ones.
+const WHOLE_CURVE: usize = 160;
 /// A change of scale with less than this divergence is not worth its cost.
 const SLIGHT: f64 = 0.01;
 
@@ -32,13 +32,14 @@ pub(crate) struct Groups {
     variable_degrees: Vec<f64>,
     pub degrees: Vec<f64>,
     pub is_nearly_square: bool,
-    nu: f64,
+    /// The first variable is multiplied by 1 plus this.
+    spike: f64,
 }
 
 impl Groups {
     /// A rare event is mostly the work of a few rows at one end, or else of all alike. So the middle
     /// variables go in ever longer runs, with the diagonal ones apart from the others.
-    pub fn new(degrees: &[f64], nu: f64) -> Self {
+    pub fn new(degrees: &[f64], spike: f64) -> Self {
         let is_nearly_square = degrees.iter().rev().take(2).all(|&degrees| degrees <= NEARLY_SQUARE.0);
         let middle_end =
             degrees.len().saturating_sub(if is_nearly_square { NEARLY_SQUARE.1 } else { SINGLE[1] });
@@ -52,7 +53,7 @@ impl Groups {
         }
         let mut sums = vec![0.0; count.into()];
         of_variable.iter().zip(degrees).for_each(|(&group, degrees)| sums[usize::from(group)] += degrees);
-        Self { of_variable, variable_degrees: degrees.to_vec(), degrees: sums, is_nearly_square, nu }
+        Self { of_variable, variable_degrees: degrees.to_vec(), degrees: sums, is_nearly_square, spike }
     }
 
     /// Each variable that is a group by itself, with that group.
@@ -71,8 +72,8 @@ impl Groups {
     /// While the least eigenvalue is small, it is that entry's square over this.
     pub fn reach(&self, variables: &[Lanes], lane: usize) -> f64 {
         let pairs = variables[..self.last().0].as_chunks().0.iter();
-        let reach = pairs.fold((1.0, 1.0 + self.nu), |(reach, spike), [own, below]: &[Lanes; 2]| {
-            (1.0 + reach * (below[lane] / (spike * own[lane])), 1.0)
+        let reach = pairs.fold((1.0, 1.0 + self.spike), |(reach, factor), [own, below]: &[Lanes; 2]| {
+            (1.0 + reach * (below[lane] / (factor * own[lane])), 1.0)
         });
         // Any function of the earlier variables keeps the weights exact, so long as it is a number.
         reach.0.min(f64::MAX)
@@ -83,22 +84,22 @@ impl Groups {
         self.degrees.iter().zip(a).zip(b).map(|((&degrees, a), b)| divergence(a / b, degrees)).sum()
     }
 
-    /// Scales along the ridges through `scales`.
+    /// Scales along the isospectral curves through `scales`.
     pub fn isospectral_scales(&self, scales: &[f64]) -> Vec<Vec<f64>> {
-        let count = if self.of_variable.len() <= WHOLE_RIDGE { self.of_variable.len() } else { SINGLE[0] };
+        let count = if self.of_variable.len() <= WHOLE_CURVE { self.of_variable.len() } else { SINGLE[0] };
         let groups = || self.of_variable[..count].iter().map(|&group| usize::from(group));
         let (degrees, start): (_, Vec<f64>) =
             (&self.variable_degrees[..count], groups().map(|group| scales[group]).collect());
-        let grouped = |parameters: Vec<f64>| {
+        let grouped = |own: Vec<f64>| {
             let mut scales = scales.to_vec();
             groups().for_each(|group| scales[group] = 0.0);
-            for ((group, scale), degrees) in groups().zip(parameters).zip(degrees) {
+            for ((group, scale), degrees) in groups().zip(own).zip(degrees) {
                 scales[group] += scale * (degrees / self.degrees[group]);
             }
             let felt = |(s, &k): (f64, &f64)| if divergence(s, k) > SLIGHT { s } else { 1.0 };
             scales.into_iter().zip(&self.degrees).map(felt).collect()
         };
-        isospectral_scales(degrees, &start, self.nu).into_iter().map(grouped).collect()
+        isospectral_scales(degrees, &start, self.spike).into_iter().map(grouped).collect()
     }
 
     pub fn totals(&self, variables: &[Lanes], lane: usize) -> [f64; MAX_GROUPS] {

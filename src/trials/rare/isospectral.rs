@@ -1,4 +1,4 @@
-//! The ridge along which an outlying eigenvalue is about equally likely.
+//! Curves of models with one spectrum, along which an outlying eigenvalue is about equally likely.
 //!
 //! In the tridiagonal matrix `T = B B'`, an outlier is a bump of a few rows, which may sit at any depth. A pilot
 //! finds one place for it. The others follow exactly, as the matrices with the same spectrum in which the square
@@ -10,7 +10,7 @@
 use super::component::divergence;
 use crate::kernel::SymmetricEigen;
 
-/// The ridge is followed while its laws are within this divergence of the likeliest.
+/// The curve is followed while its laws are within this divergence of the likeliest.
 const SPAN: f64 = 9.0;
 /// The divergence between neighbours on it.
 const SPACING: f64 = 1.5;
@@ -20,12 +20,12 @@ const STEPS: i32 = 600;
 /// A stronger spike moves the other eigenvectors no further, and would drown them in rounding.
 const STRONG: f64 = 1e6;
 
-/// Scales for the variables with those `degrees`, along the ridges that pass through `scales`: those of the two
+/// Scales for the variables with those `degrees`, along the isospectral curves that pass through `scales`: those of the two
 /// largest eigenvalues and of the least positive one. An even number of variables leaves the last row without
 /// a diagonal one, as when `n < d`, and the matrix singular.
-pub(crate) fn isospectral_scales(degrees: &[f64], scales: &[f64], nu: f64) -> Vec<Vec<f64>> {
+pub(crate) fn isospectral_scales(degrees: &[f64], scales: &[f64], spike: f64) -> Vec<Vec<f64>> {
     let mut units = degrees.to_vec();
-    units[0] *= 1.0 + nu.min(STRONG);
+    units[0] *= 1.0 + spike.min(STRONG);
     let is_singular = degrees.len().is_multiple_of(2);
     let variables = units.iter().zip(scales).map(|(unit, scale)| unit * scale);
     let matrix = Tridiagonal::of(&variables.chain(is_singular.then_some(0.0)).collect::<Vec<_>>());

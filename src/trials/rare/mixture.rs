@@ -6,10 +6,12 @@ use rand::RngExt;
 use super::component::{Component, Shapes, divergence};
 use super::groups::{Groups, MAX_GROUPS, Sums};
 use crate::kernel::Stream;
-use crate::trials::shortcuts::sampler::{LANES, Lanes};
+use crate::kernel::simd::{LANES, Lanes};
+use crate::options::Work;
+use crate::trials::variates::Tilt;
 
-/// The most ridges' worth of components that a mixture is spread along.
-const MAX_RIDGES: usize = 3;
+/// The most isospectral curves that a mixture is spread along.
+const MAX_CURVES: usize = 3;
 /// The last variable gets a relative scale if that scale is below this, and leaves less than this part of its
 /// logarithm's variance.
 const RELATIVE: (f64, f64) = (0.1, 0.8);
@@ -76,31 +78,31 @@ impl Mixture {
         self.components.iter().any(Component::is_relative)
     }
 
-    /// Gives half of the mixture to new components, along the ridges through its heaviest one, and through any
-    /// that is nearer to the model than to those ridges. A relative scale follows its ridge by itself.
+    /// Gives half of the mixture to new components, along the isospectral curves through its heaviest one, and through any
+    /// that is nearer to the model than to those isospectral curves. A relative scale follows its curve by itself.
     pub fn spread(&mut self) {
         if self.is_relative() {
             return;
         }
         let (groups, mut heaviest) = (&self.groups, self.components.iter().collect::<Vec<_>>());
         heaviest.sort_by(|a, b| b.share.total_cmp(&a.share));
-        let (model, mut starts, mut points) = (vec![1.0; groups.degrees.len()], Vec::new(), Vec::new());
+        let (model, mut starts, mut spread) = (vec![1.0; groups.degrees.len()], Vec::new(), Vec::new());
         for Component { scales, .. } in heaviest {
             let rarity = groups.divergence(scales, &model);
-            let mut known = starts.iter().copied().chain(&points);
-            if starts.len() < MAX_RIDGES
+            let mut known = starts.iter().copied().chain(&spread);
+            if starts.len() < MAX_CURVES
                 && known.all(|known: &Vec<f64>| groups.divergence(scales, known) > rarity)
             {
                 starts.push(scales);
-                points.extend(groups.isospectral_scales(scales));
+                spread.extend(groups.isospectral_scales(scales));
             }
         }
-        if points.is_empty() {
+        if spread.is_empty() {
             return;
         }
-        let share = 0.5 / points.len() as f64;
+        let share = 0.5 / spread.len() as f64;
         let added: Vec<Component> =
-            points.into_iter().map(|scales| Component::new(share, scales, &self.shapes, groups)).collect();
+            spread.into_iter().map(|scales| Component::new(share, scales, &self.shapes, groups)).collect();
         self.components.iter_mut().for_each(|each| each.share /= 2.0);
         self.components.extend(added);
     }
@@ -159,25 +161,6 @@ impl Mixture {
         portions
     }
 
-    /// Turns each lane of variables that were drawn from the model into a draw from the mixture.
-    pub fn apply(&self, stream: &mut Stream, variables: &mut [Lanes]) {
-        let chosen: [&Component; LANES] = std::array::from_fn(|_| {
-            let mut left: f64 = stream.random();
-            let is_chosen = |each: &&Component| {
-                left -= each.share;
-                left < 0.0
-            };
-            self.components.iter().find(is_chosen).unwrap_or(&self.components[0])
-        });
-        let scales = chosen.map(|component| &component.scales[..]);
-        for (lanes, &group) in variables.iter_mut().zip(&self.groups.of_variable) {
-            lanes.iter_mut().zip(scales).for_each(|(x, scales)| *x *= scales[usize::from(group)]);
-        }
-        for (lane, component) in chosen.iter().enumerate() {
-            component.complete(&self.groups, stream, variables, lane);
-        }
-    }
-
     /// The logarithm of each sum, if a component needs them.
     fn logs(&self, sums: &Sums) -> Vec<f64> {
         let is_reshaped = self.components.iter().any(Component::is_reshaped);
@@ -204,9 +187,28 @@ impl Mixture {
         });
         -largest - sum.ln()
     }
+}
 
-    /// Roughly the nanoseconds that it adds to a trial.
-    pub fn cost(&self) -> f64 {
+impl Tilt for Mixture {
+    fn apply(&self, stream: &mut Stream, variables: &mut [Lanes]) {
+        let chosen: [&Component; LANES] = std::array::from_fn(|_| {
+            let mut left: f64 = stream.random();
+            let is_chosen = |each: &&Component| {
+                left -= each.share;
+                left < 0.0
+            };
+            self.components.iter().find(is_chosen).unwrap_or(&self.components[0])
+        });
+        let scales = chosen.map(|component| &component.scales[..]);
+        for (lanes, &group) in variables.iter_mut().zip(&self.groups.of_variable) {
+            lanes.iter_mut().zip(scales).for_each(|(x, scales)| *x *= scales[usize::from(group)]);
+        }
+        for (lane, component) in chosen.iter().enumerate() {
+            component.complete(&self.groups, stream, variables, lane);
+        }
+    }
+
+    fn cost(&self) -> Work {
         let weighing: f64 = self.components.iter().map(Component::cost).sum();
         20.0 + self.groups.of_variable.len() as f64 + weighing
     }

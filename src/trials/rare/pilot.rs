@@ -1,4 +1,4 @@
-//! Pilot trials, which count towards no bound. They lead a proposal into a rare event, and gauge how rare it is.
+//! Pilot trials, which count towards no bound. They lead a proposal into a rare event, and estimate how rare it is.
 //!
 //! This is the cross-entropy method: each round fits a mixture to the trials that came nearest to the event,
 //! and the next round draws from that mixture.
@@ -7,11 +7,11 @@ use statrs::distribution::{ContinuousCDF, Normal};
 
 use super::groups::{Groups, Sums};
 use super::mixture::Mixture;
-use crate::error::{Error, Result};
-use crate::trials::run::event::Event;
-use crate::trials::run::plan::Route;
-use crate::trials::run::runner::{Runner, StreamKey};
-use crate::trials::run::trial::{Origin, Trial};
+use crate::error::Result;
+use crate::options::Work;
+use crate::trials::run::{Event, Runner, Trial};
+use crate::trials::streams::StreamKey;
+use crate::trials::variates::{Tilt, Variates};
 
 /// One trial in this many leads the next round.
 const ELITE: usize = 8;
@@ -23,12 +23,18 @@ const STALLED: f64 = 1.5;
 const INEFFICIENT: f64 = 0.01;
 /// Stalled rounds grow, with no more leaders, up to this many times the first.
 const MAX_GROWTH: u64 = 16;
-/// The rounds that settle a proposal once it reaches the event, and how many times larger they are.
-const SETTLING_ROUNDS: u64 = 4;
-const SETTLING_GROWTH: u64 = 4;
+/// The rounds that refine a proposal once it reaches the event, and how many times larger they are.
+const REFINING_ROUNDS: u64 = 4;
+const REFINING_GROWTH: u64 = 4;
 /// The leading trials for each component of a mixture, and the most components.
 const PER_COMPONENT: usize = 16;
 const MAX_COMPONENTS: usize = 16;
+/// What keeping and sorting a pilot trial takes.
+const KEEPING: Work = 150.0;
+/// Roughly all that a pilot adds to a trial: that, the tilt, and the trial's part in a fit.
+pub(crate) const PILOT_OVERHEAD: Work = 500.0;
+/// A climb is given up once the event looks twice as many deviations away as at first, and at least this many.
+const HOPELESS: f64 = 200.0;
 /// The logarithm of the least probability that is followed. Weights still fit an `f64` there.
 pub(crate) const DEEPEST: f64 = -660.0;
 
@@ -38,7 +44,7 @@ pub(crate) fn deviations(log_probability: f64) -> f64 {
 }
 
 /// What a pilot climbs until the event happens.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Guide {
     /// The event's own margin.
     Margin,
@@ -49,13 +55,13 @@ pub(crate) enum Guide {
 
 /// A pilot's estimate of a probability.
 #[derive(Clone, Copy)]
-pub(crate) struct Rough {
+pub(crate) struct PilotEstimate {
     pub log_mass: f64,
     pub relative_error: f64,
 }
 
 /// One pilot trial.
-struct Sample {
+struct PilotTrial {
     /// How far inside the event it is, or outside if negative.
     score: f64,
     /// Its place by the guide. It is infinite inside the event, unless the guide is the score.
@@ -65,7 +71,7 @@ struct Sample {
     sums: Option<Box<Sums>>,
 }
 
-/// A walk from the model towards an event that has at most one comparison to break.
+/// A climb from the model towards an event that has at most one comparison to break.
 pub(crate) struct Pilot<'a> {
     event: &'a Event,
     guide: Guide,
@@ -78,13 +84,13 @@ pub(crate) struct Pilot<'a> {
     /// What the next round draws from, if not from the model.
     proposal: Option<Mixture>,
     /// The last round, best first.
-    samples: Vec<Sample>,
+    samples: Vec<PilotTrial>,
     /// The spread of each comparison under the model, which is its unit in a score.
     spreads: Vec<f64>,
     pub trials: u64,
     /// Whether a trial from the model met all that the event needs met, with every value defined.
     pub any_met: bool,
-    work: f64,
+    work: Work,
 }
 
 impl<'a> Pilot<'a> {
@@ -105,27 +111,14 @@ impl<'a> Pilot<'a> {
         }
     }
 
-    /// A pilot that has [climbed](Self::climb) the event's margin, in rounds of `size` trials.
-    pub fn walk(
-        runner: &mut Runner,
-        event: &'a Event,
-        key: StreamKey,
-        size: u64,
-        depth: f64,
-        most_work: f64,
-    ) -> Result<Self> {
-        let mut pilot = Self::new(event, Guide::Margin, key, size);
-        pilot.climb(runner, depth, most_work).map(|()| pilot)
-    }
-
     /// Climbs until the event is common, or the climb is rarer than `exp(depth)`, or `most_work` is done.
     /// Where nothing can be tilted, there is one round.
-    pub fn climb(&mut self, runner: &mut Runner, depth: f64, most_work: f64) -> Result<()> {
+    pub fn climb(&mut self, runner: &mut Runner, depth: f64, most_work: Work) -> Result<()> {
         let groups = groups(runner)?;
         self.draw(runner, groups.as_ref())?;
         let Some(groups) = groups else { return Ok(()) };
         // A heavy tail looks ever nearer as it is followed, and an event that cannot happen ever further.
-        let hopeless = (2.0 * self.rarity()).max(200.0);
+        let hopeless = (2.0 * self.rarity()).max(HOPELESS);
         let leaders = self.samples.len() / ELITE;
         for round in 0.. {
             let is_cut_short = leaders == 0 || self.samples.len() < self.first_size as usize;
@@ -157,10 +150,14 @@ impl<'a> Pilot<'a> {
         self.reshapes = true;
     }
 
-    /// Settles the proposal, by larger rounds that are led by the event itself. `None` if that was not reached.
-    pub fn settle(mut self, runner: &mut Runner, groups: &Groups) -> Result<Option<(Mixture, Rough)>> {
-        self.size = (SETTLING_GROWTH * self.size).min(MAX_GROWTH * self.first_size);
-        for _ in 0..SETTLING_ROUNDS {
+    /// Refines the proposal, by larger rounds that are led by the event itself. `None` if that was not reached.
+    pub fn refine(
+        mut self,
+        runner: &mut Runner,
+        groups: &Groups,
+    ) -> Result<Option<(Mixture, PilotEstimate)>> {
+        self.size = (REFINING_GROWTH * self.size).min(MAX_GROWTH * self.first_size);
+        for _ in 0..REFINING_ROUNDS {
             if self.hits() >= PER_COMPONENT {
                 self.advance(runner, groups, self.hits())?;
                 self.reshapes |= self.hits() < self.samples.len() / ELITE
@@ -171,8 +168,9 @@ impl<'a> Pilot<'a> {
             self.spread(runner, groups)?;
         }
         let (hits, effective) = (self.hits(), self.efficiency() * self.samples.len() as f64);
-        let rough = Rough { log_mass: self.log_mass(hits), relative_error: effective.sqrt().recip() };
-        Ok(self.proposal.filter(|_| hits > 0).map(|proposal| (proposal, rough)))
+        let estimate =
+            PilotEstimate { log_mass: self.log_mass(hits), relative_error: effective.sqrt().recip() };
+        Ok(self.proposal.filter(|_| hits > 0).map(|proposal| (proposal, estimate)))
     }
 
     /// The effective sample size of the last round's hits, as a part of its trials.
@@ -183,7 +181,7 @@ impl<'a> Pilot<'a> {
     }
 
     /// The event's rarity in [`deviations`]. Where the last round did not straddle the event's edge, the
-    /// rarity is taken to be linear in the score. It is infinite if nothing points to the event.
+    /// rarity is taken to be linear in the score. It is infinite if nothing spread to the event.
     pub fn rarity(&self) -> f64 {
         let (count, hits) = (self.samples.len(), self.hits());
         let rarity = |leaders| deviations(self.log_mass(leaders));
@@ -211,7 +209,7 @@ impl<'a> Pilot<'a> {
         self.samples.partition_point(|sample| sample.score > 0.0)
     }
 
-    /// Whether the leaders are no better than the median, so that nothing points the way.
+    /// Whether the leaders are no better than the median, so that nothing spread the way.
     fn is_flat(&self, leaders: usize) -> bool {
         let level = self.samples[leaders - 1].height;
         !level.is_finite() || level == self.samples[self.samples.len() / 2].height
@@ -229,7 +227,7 @@ impl<'a> Pilot<'a> {
         log_mean(hits.iter().map(|&(_, log_weight)| log_weight), self.samples.len())
     }
 
-    /// Spreads the proposal along its ridges, and keeps what one more round shows to be of use.
+    /// Spreads the proposal along its isospectral curves, and keeps what one more round shows to be of use.
     fn spread(&mut self, runner: &mut Runner, groups: &Groups) -> Result<()> {
         let Some(proposal) = &mut self.proposal else { return Ok(()) };
         proposal.spread();
@@ -260,15 +258,13 @@ impl<'a> Pilot<'a> {
     }
 
     fn draw(&mut self, runner: &mut Runner, groups: Option<&Groups>) -> Result<()> {
-        /// The nanoseconds that keeping and sorting a sample takes.
-        const KEEPING: f64 = 150.0;
         let (event, guide, proposal) = (self.event, self.guide, self.proposal.as_ref());
-        let record = |samples: &mut Vec<Sample>, trial: &Trial| {
+        let record = |samples: &mut Vec<PilotTrial>, trial: &Trial| {
             // Each is positive where the comparison is clearly as the event needs it.
             let met = event.met.clone().map(|index| trial.excess(index)).map(|x| -x.value - x.error);
             let broken = event.broken.clone().map(|index| trial.excess(index)).map(|x| x.value - x.error);
-            let sums = match (groups, trial.origin) {
-                (Some(groups), Origin::Variables(variables, lane)) => {
+            let sums = match (groups, trial.variates) {
+                (Some(groups), Variates::ChiSquares(variables, lane)) => {
                     Some(Box::new(groups.sums(variables, lane)))
                 }
                 _ => None,
@@ -280,7 +276,7 @@ impl<'a> Pilot<'a> {
                 Guide::Up(index) => trial.value(index).value,
                 Guide::Down(index) => -trial.value(index).value,
             };
-            samples.push(Sample {
+            samples.push(PilotTrial {
                 score: 0.0,
                 height,
                 log_weight,
@@ -288,7 +284,13 @@ impl<'a> Pilot<'a> {
                 sums,
             });
         };
-        let mut samples = runner.run(self.key.nth(self.trials), self.size, proposal, Vec::new, record)?;
+        let mut samples = runner.run(
+            self.key.nth(self.trials),
+            self.size,
+            proposal.map(|it| it as &dyn Tilt),
+            Vec::new,
+            record,
+        )?;
         if self.spreads.is_empty() {
             let is_met = |(index, x): (usize, &f64)| *x > 0.0 || (index >= event.met.len() && !x.is_nan());
             self.any_met = samples.iter().any(|sample| sample.excesses.iter().enumerate().all(is_met));
@@ -323,18 +325,19 @@ fn log_mean(log_weights: impl Iterator<Item = f64> + Clone, count: usize) -> f64
 }
 
 /// The sums of each of `samples`, with the logarithm of its weight.
-fn log_weighted(samples: &[Sample]) -> Vec<(&Sums, f64)> {
+fn log_weighted(samples: &[PilotTrial]) -> Vec<(&Sums, f64)> {
     samples.iter().filter_map(|each| Some((each.sums.as_deref()?, each.log_weight))).collect()
 }
 
-pub(crate) fn groups(runner: &Runner) -> Result<Option<Groups>> {
-    let Route::Bidiagonal { .. } = runner.plan.route else { return Ok(None) };
-    let sampler = runner.plan.bidiagonal().map_err(|error| Error::new(error.to_string()))?;
-    Ok(Some(Groups::new(sampler.degrees(), runner.plan.cell.nu)))
+/// `None` if the runner's plan cannot be tilted.
+pub(super) fn groups(runner: &Runner) -> Result<Option<Groups>> {
+    let Some(shortcut) = runner.plan.shortcut().filter(|it| it.can_tilt()) else { return Ok(None) };
+    let (degrees, spike) = shortcut.chi_squares()?;
+    Ok(Some(Groups::new(&degrees, spike)))
 }
 
 /// The distance between the first and the last decile of one excess; or if that is 0, its size.
-fn spread(samples: &[Sample], index: usize) -> f64 {
+fn spread(samples: &[PilotTrial], index: usize) -> f64 {
     let mut values: Vec<f64> =
         samples.iter().map(|sample| sample.excesses[index]).filter(|x| x.is_finite()).collect();
     values.sort_by(f64::total_cmp);

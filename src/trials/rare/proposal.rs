@@ -6,10 +6,11 @@
 
 use super::groups::Groups;
 use super::mixture::Mixture;
-use super::pilot::{self, Guide, Pilot, Rough};
+use super::pilot::{self, Guide, PILOT_OVERHEAD, Pilot, PilotEstimate};
 use crate::error::Result;
-use crate::trials::run::event::Event;
-use crate::trials::run::runner::{Runner, StreamKey};
+use crate::options::Work;
+use crate::trials::run::{Event, Runner};
+use crate::trials::streams::StreamKey;
 
 /// A way for the event to happen is negligible if its logarithm is this far below that of those known.
 const NEGLIGIBLE: f64 = 9.0;
@@ -28,7 +29,7 @@ const BLIND: f64 = 0.1;
 pub(crate) struct Proposal {
     pub mixture: Mixture,
     /// One for each pilot that added to it. Each is of a part of the event, or of the whole.
-    pub findings: Vec<Rough>,
+    pub estimates: Vec<PilotEstimate>,
 }
 
 impl Proposal {
@@ -38,62 +39,74 @@ impl Proposal {
         event: &Event,
         key: StreamKey,
         depth: f64,
-        most_work: f64,
+        most_work: Work,
     ) -> Result<Option<Self>> {
         let Some(groups) = pilot::groups(runner)? else { return Ok(None) };
         let parts = event.parts();
         let most_work = most_work / parts.len() as f64;
-        let size = (most_work / (ROUNDS * (runner.plan.cost + 500.0))).clamp(ROUND.0, ROUND.1) as u64;
-        let guides: Vec<Guide> =
-            runner.plan.probes.clone().flat_map(|probe| [Guide::Up(probe), Guide::Down(probe)]).collect();
-        let spare = most_work - RESERVE * ROUNDS * (runner.plan.cost + 500.0);
-        let share = spare / runner.plan.probes.len().max(2) as f64;
+        let size =
+            (most_work / (ROUNDS * (runner.plan.cost + PILOT_OVERHEAD))).clamp(ROUND.0, ROUND.1) as u64;
+        let guides: Vec<Guide> = runner
+            .plan
+            .outputs
+            .probes
+            .clone()
+            .flat_map(|probe| [Guide::Up(probe), Guide::Down(probe)])
+            .collect();
+        let spare = most_work - RESERVE * ROUNDS * (runner.plan.cost + PILOT_OVERHEAD);
+        let share = spare / runner.plan.outputs.probes.len().max(2) as f64;
         let margins = parts.iter().map(|part| (part, Guide::Margin));
         let pushes = parts.iter().flat_map(|part| guides.iter().map(move |&guide| (part, guide)));
 
-        let mut ways = Ways { groups, found: Vec::new() };
+        let mut modes = Modes { groups, found: Vec::new() };
         for (index, (part, guide)) in (0..).zip(margins.chain(pushes.filter(|_| spare > 0.0))) {
             let most_work = match guide {
                 Guide::Margin => most_work,
-                _ if ways.found.is_empty() => BLIND * share,
+                _ if modes.found.is_empty() => BLIND * share,
                 _ => share,
             };
-            let floor = depth.max(ways.log_probability() - NEGLIGIBLE);
+            let floor = depth.max(modes.log_probability() - NEGLIGIBLE);
             let mut pilot = Pilot::new(part, guide, key.nth(index), size);
             pilot.climb(runner, floor, most_work)?;
-            if ways.miss(&pilot) {
-                ways.found.extend(pilot.settle(runner, &ways.groups)?);
+            if modes.miss(&pilot) {
+                tracing::debug!(
+                    ?guide,
+                    trials = pilot.trials,
+                    hits = pilot.hits(),
+                    "a pilot adds to the proposal"
+                );
+                modes.found.extend(pilot.refine(runner, &modes.groups)?);
             }
         }
-        Ok(ways
+        Ok(modes
             .mixture()
-            .map(|mixture| Self { mixture, findings: ways.found.iter().map(|way| way.1).collect() }))
+            .map(|mixture| Self { mixture, estimates: modes.found.iter().map(|way| way.1).collect() }))
     }
 
     /// The logarithm of the event's probability, roughly.
     pub fn log_probability(&self) -> f64 {
-        self.findings.iter().map(|rough| rough.log_mass).fold(pilot::DEEPEST, f64::max)
+        self.estimates.iter().map(|estimate| estimate.log_mass).fold(pilot::DEEPEST, f64::max)
     }
 }
 
 /// The ways for the event to happen that are known.
-struct Ways {
+struct Modes {
     groups: Groups,
-    found: Vec<(Mixture, Rough)>,
+    found: Vec<(Mixture, PilotEstimate)>,
 }
 
-impl Ways {
+impl Modes {
     fn log_probability(&self) -> f64 {
-        self.found.iter().map(|(_, rough)| rough.log_mass).fold(f64::NEG_INFINITY, f64::max)
+        self.found.iter().map(|(_, estimate)| estimate.log_mass).fold(f64::NEG_INFINITY, f64::max)
     }
 
     /// Each way has a share in proportion to the root of its probability, which leaves room for one that its
     /// pilot underrated.
     fn mixture(&self) -> Option<Mixture> {
         let largest = self.log_probability();
-        let kept = self.found.iter().filter(|(_, rough)| rough.log_mass > largest - NEGLIGIBLE);
+        let kept = self.found.iter().filter(|(_, estimate)| estimate.log_mass > largest - NEGLIGIBLE);
         let parts: Vec<_> =
-            kept.map(|(mixture, rough)| (mixture, ((rough.log_mass - largest) / 2.0).exp())).collect();
+            kept.map(|(mixture, estimate)| (mixture, ((estimate.log_mass - largest) / 2.0).exp())).collect();
         (!parts.is_empty()).then(|| Mixture::defensive(&self.groups, &parts))
     }
 

@@ -4,10 +4,11 @@ use super::proposal::Proposal;
 use super::tail_index::Largest;
 use crate::error::Result;
 use crate::findings::{Unreliable, Weighted};
-use crate::trials::run::event::{Counts, Event};
-use crate::trials::run::runner::{Runner, StreamKey, Tally};
-use crate::trials::run::trial::{Origin, Trial};
-use crate::trusted::confidence::betting_lower;
+use crate::options::Work;
+use crate::trials::run::{Counts, Event, Runner, Tally, Trial};
+use crate::trials::streams::StreamKey;
+use crate::trials::variates::{Tilt, Variates};
+use crate::trusted::confidence::BettingBound;
 
 /// Below this effective sample size, the standard error is itself too uncertain.
 const LEAST_EFFECTIVE: f64 = 100.0;
@@ -48,12 +49,12 @@ impl Tally for WeightSums {
 
 impl Importance {
     /// `None` if a pilot of about `most_work` does not reach the event, or finds it rarer than `exp(depth)`.
-    pub fn aim(
+    pub fn fit(
         runner: &mut Runner,
         event: &Event,
         key: StreamKey,
         depth: f64,
-        most_work: f64,
+        most_work: Work,
     ) -> Result<Option<Self>> {
         Ok(Proposal::find(runner, event, key, depth, most_work)?.map(|proposal| Self {
             log_unit: proposal.log_probability(),
@@ -66,7 +67,7 @@ impl Importance {
     pub fn draw(&mut self, runner: &mut Runner, event: &Event, key: StreamKey, count: u64) -> Result<()> {
         let (mixture, log_unit) = (&self.proposal.mixture, self.log_unit);
         let record = |sums: &mut WeightSums, trial: &Trial| {
-            let Origin::Variables(variables, lane) = trial.origin else { return };
+            let Variates::ChiSquares(variables, lane) = trial.variates else { return };
             let weight = || (mixture.log_weight_of(variables, lane) - log_unit).exp();
             let doubtful = sums.counts.doubtful;
             if event.count(trial, &mut sums.counts) {
@@ -88,15 +89,15 @@ impl Importance {
         self.sums.counts
     }
 
-    /// The nanoseconds that the proposal adds to a trial.
-    pub fn cost(&self) -> f64 {
+    /// What the proposal adds to a trial.
+    pub fn cost(&self) -> Work {
         self.proposal.mixture.cost()
     }
 
-    /// A lower bound on the event's probability. With chance `1 - alpha` it is right at every call.
-    pub fn lower(&self, alpha: f64) -> f64 {
+    /// A lower bound on the event's probability. One `bound` serves every call.
+    pub fn lower(&self, bound: &BettingBound) -> f64 {
         let WeightSums { counts, weights, squares, .. } = self.sums;
-        betting_lower(counts.trials, weights, squares, alpha) * self.log_unit.exp()
+        bound.lower(counts.trials, weights, squares) * self.log_unit.exp()
     }
 
     /// `None` until the event has happened.
@@ -109,9 +110,9 @@ impl Importance {
         let (count, unit) = (trials as f64, self.log_unit.exp());
         let (mean, effective) = (weights / count, weights * weights / squares);
         let se = ((squares / count - mean * mean).max(0.0) / count).sqrt();
-        let is_missing_weight = self.proposal.findings.iter().any(|rough| {
-            let found = (rough.log_mass - self.log_unit).exp();
-            found - mean > DISAGREEING * se.hypot(found * rough.relative_error)
+        let is_missing_weight = self.proposal.estimates.iter().any(|estimate| {
+            let found = (estimate.log_mass - self.log_unit).exp();
+            found - mean > DISAGREEING * se.hypot(found * estimate.relative_error)
         });
         let unreliable = if doubtful / count > se {
             Some(Unreliable::Doubtful)

@@ -1,42 +1,8 @@
-//! Comparisons in one trial, and the events that are made of them.
+//! Events that are made of comparisons, and how often they happen.
 
 use std::ops::Range;
 
-use super::trial::Trial;
-use crate::float::Rounded;
-
-/// What can be said of a comparison, or of an event.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Truth {
-    True,
-    False,
-    /// The sides agree to within rounding.
-    Close,
-    /// A side is undefined, or may be, or is out of all range.
-    Undefined,
-}
-
-impl Truth {
-    #[inline]
-    pub fn of(excess: Rounded) -> Self {
-        match excess.value {
-            value if value < -excess.error => Self::True,
-            value if value > excess.error => Self::False,
-            _ if excess.error.is_finite() => Self::Close,
-            _ => Self::Undefined,
-        }
-    }
-
-    /// Of a conjunction. One false part decides it.
-    #[inline]
-    pub fn all(parts: impl Iterator<Item = Self>) -> Self {
-        parts.fold(Self::True, |all, part| match (all, part) {
-            (Self::False, _) | (_, Self::False) => Self::False,
-            (Self::Undefined, _) | (_, Self::True) => all,
-            _ => part,
-        })
-    }
-}
+use super::trial::{Trial, Truth};
 
 /// That every comparison of `met` is true and, if `broken` has any, that one of those is false.
 /// Both are indices of a plan's comparisons.
@@ -53,9 +19,9 @@ pub(crate) struct Counts {
     pub hits: u64,
     /// It may or may not have happened.
     pub doubtful: u64,
-    /// Of those, all of [`Event::met`] held, and a side of [`Event::broken`] was certainly undefined.
+    /// The doubtful trials in which all of [`Event::met`] held, and a side of [`Event::broken`] was certainly undefined.
     pub undefined: u64,
-    /// Of the rest, all of [`Event::met`] held, and a side may be undefined or a strict comparison tied.
+    /// The other doubtful trials in which it held, and a side may be undefined or a strict comparison tied.
     pub unresolved: u64,
     /// A comparison of [`Event::met`] was false.
     pub unmet: u64,

@@ -1,8 +1,13 @@
-//! Runs the trials of one cell.
+//! Runs the trials of one cell: a [`Planner`] makes a [`Plan`], and a [`Runner`] shows each [`Trial`] to a [`Tally`].
 
-pub(super) mod draws;
-pub(super) mod event;
-pub(super) mod plan;
-pub(super) mod runner;
-pub(super) mod settle;
-pub(super) mod trial;
+mod event;
+mod plan;
+mod runner;
+mod second_opinion;
+mod trial;
+
+pub(crate) use event::{Counts, Event};
+pub(crate) use plan::{MAX_COST, Plan, Planner, Source};
+pub(crate) use runner::{Runner, Tally};
+pub(crate) use second_opinion::{Replay, enclosure};
+pub(crate) use trial::{Trial, Truth};

@@ -1,48 +1,60 @@
-//! Runs the trials of a plan on one thread, without allocating.
+//! One trial, and the worker that runs many on one thread without allocating.
 
 use std::cell::RefCell;
 
-use super::draws::Draws;
-use super::event::Truth;
-use super::plan::{Input, Plan, Route};
-use super::settle::{First, Replay, Settler};
-use crate::error::{Error, Result};
+use super::plan::{Plan, Source};
+use super::second_opinion::{Evaluation, Replay, SecondOpinions};
+use crate::error::Result;
 use crate::float::{Rounded, Tracking};
 use crate::kernel::Stream;
-use crate::trials::rare::mixture::Mixture;
-use crate::trials::shortcuts::sampler::{Array, Bidiagonal, Dense, LANES, Lanes, Quantity, Vectors};
+use crate::options::Work;
+use crate::trials::draws::DrawSampler;
+use crate::trials::shortcuts::Feed;
+use crate::trials::variates::{Tilt, Variates};
 use crate::trusted::tape::{Arithmetic, Fault, Machine};
 
 /// A value whose error is more than this part of it gets a second opinion.
-const SHARP: f64 = 1e-3;
+const ACCURATE: f64 = 1e-3;
+
+/// What can be said of a comparison, or of an event.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Truth {
+    True,
+    False,
+    /// The sides agree to within rounding.
+    Close,
+    /// A side is undefined, or may be, or is out of all range.
+    Undefined,
+}
+
+impl Truth {
+    /// Of a conjunction. One false part decides it.
+    #[inline]
+    pub fn all(parts: impl Iterator<Item = Self>) -> Self {
+        parts.fold(Self::True, |all, part| match (all, part) {
+            (Self::False, _) | (_, Self::False) => Self::False,
+            (Self::Undefined, _) | (_, Self::True) => all,
+            _ => part,
+        })
+    }
+}
 
 /// One trial, once it is drawn and evaluated. What `f64` leaves in doubt is settled when it is asked for.
 pub(crate) struct Trial<'a> {
-    first: First<'a>,
-    settler: &'a RefCell<Settler>,
-    pub origin: Origin<'a>,
-}
-
-/// The random numbers behind a trial, where they are kept.
-#[derive(Clone, Copy)]
-pub(crate) enum Origin<'a> {
-    /// The chi-square variables of a batch, and this trial's lane.
-    Variables(&'a [Lanes], usize),
-    Draws(&'a Draws),
-    Forgotten,
+    first: Evaluation<'a>,
+    opinions: &'a RefCell<SecondOpinions>,
+    pub variates: Variates<'a>,
 }
 
 impl Trial<'_> {
-    /// The query's term with that index; NaN if it is undefined. Its error is infinite above the range of an
+    /// The plan's value with that index; NaN if it is undefined. Its error is infinite above the range of an
     /// `f64`, and is not 0 below it.
     #[inline]
     pub fn value(&self, index: usize) -> Rounded {
-        match self.first.machine.scalar(self.first.plan.values[index]) {
-            Ok(&rounded) if rounded.error <= SHARP * rounded.value.abs() && rounded.error.is_finite() => {
-                rounded
-            }
+        match self.first.machine.scalar(self.first.plan.outputs.values[index]) {
+            Ok(&x) if x.error <= ACCURATE * x.value.abs() && x.error.is_finite() => x,
             Err(Fault::Undefined) => Rounded::UNKNOWN,
-            _ => self.settler.borrow_mut().value(self.first, index).unwrap_or(Rounded::UNKNOWN),
+            _ => self.settled_value(index),
         }
     }
 
@@ -51,21 +63,31 @@ impl Trial<'_> {
     /// undefined, or may be.
     #[inline]
     pub fn excess(&self, index: usize) -> Rounded {
-        self.compare(index).unwrap_or(Rounded::UNKNOWN)
+        match self.first_excess(index) {
+            Ok(excess) if excess.is_nonzero() => excess,
+            _ => self.settled_excess(index).unwrap_or(Rounded::UNKNOWN),
+        }
     }
 
     #[inline]
     pub fn truth(&self, index: usize) -> Truth {
-        Truth::of(self.excess(index))
+        match self.excess(index) {
+            // The sign is a toss of a coin, so it is selected and not branched on.
+            excess if excess.is_nonzero() => {
+                std::hint::select_unpredictable(excess.value < 0.0, Truth::True, Truth::False)
+            }
+            excess if excess.error.is_finite() => Truth::Close,
+            _ => Truth::Undefined,
+        }
     }
 
     /// Whether a side of that comparison is certainly undefined.
     pub fn is_undefined(&self, index: usize) -> bool {
-        matches!(self.compare(index), Err(Fault::Undefined))
+        matches!(self.settled_excess(index), Err(Fault::Undefined))
     }
 
     pub fn is_strict(&self, index: usize) -> bool {
-        self.first.plan.tests[index].strict
+        self.first.plan.outputs.tests[index].strict
     }
 
     /// All that the sampler wrote to the tape.
@@ -74,160 +96,77 @@ impl Trial<'_> {
     }
 
     #[inline]
-    fn compare(&self, index: usize) -> Result<Rounded, Fault> {
-        let (machine, test) = (self.first.machine, &self.first.plan.tests[index]);
-        let rough = match (machine.scalar(test.lower), machine.scalar(test.upper)) {
+    fn first_excess(&self, index: usize) -> Result<Rounded, Fault> {
+        let (machine, test) = (self.first.machine, &self.first.plan.outputs.tests[index]);
+        match (machine.scalar(test.lower), machine.scalar(test.upper)) {
             (Ok(lower), Ok(upper)) => Ok(Tracking.subtract(lower, upper)),
-            (Err(Fault::Undefined), _) | (_, Err(Fault::Undefined)) => return Err(Fault::Undefined),
+            (Err(Fault::Undefined), _) | (_, Err(Fault::Undefined)) => Err(Fault::Undefined),
             _ => Err(Fault::Undecided),
-        };
-        if rough.is_ok_and(Rounded::is_nonzero) {
-            return rough;
         }
-        self.settler.borrow_mut().excess(self.first, index).unwrap_or(rough)
+    }
+
+    #[cold]
+    fn settled_value(&self, index: usize) -> Rounded {
+        self.opinions.borrow_mut().value(self.first, index).unwrap_or(Rounded::UNKNOWN)
+    }
+
+    #[cold]
+    fn settled_excess(&self, index: usize) -> Result<Rounded, Fault> {
+        match self.first_excess(index) {
+            Ok(excess) if excess.is_nonzero() => Ok(excess),
+            Err(Fault::Undefined) => Err(Fault::Undefined),
+            first => self.opinions.borrow_mut().excess(self.first, index).unwrap_or(first),
+        }
     }
 }
 
-enum Sampler {
-    Bidiagonal {
-        sampler: Box<Bidiagonal>,
-        vectors: Option<Vectors>,
-        wanted: Vec<Quantity>,
-        measured: Vec<Lanes>,
-        scratch: Vec<f64>,
-    },
-    Dense {
-        sampler: Box<Dense>,
-        scratch: Vec<f64>,
-    },
-    Draws(Draws),
+enum Sampler<'a> {
+    Draws(DrawSampler<'a>),
+    Shortcut(Feed<'a>),
 }
 
 /// A sampler and a machine, with their memory.
-pub(crate) struct Worker<'a> {
+pub(super) struct Worker<'a> {
     plan: &'a Plan,
-    sampler: Sampler,
+    sampler: Sampler<'a>,
     machine: Machine<Tracking>,
-    settler: RefCell<Settler>,
+    opinions: RefCell<SecondOpinions>,
     trials: u64,
 }
 
 impl<'a> Worker<'a> {
     pub fn new(plan: &'a Plan) -> Result<Self> {
-        let cell = &plan.cell;
-        let sampler = match plan.route {
-            Route::Bidiagonal { vectors } => plan.bidiagonal().map(|sampler| {
-                let wanted: Vec<Quantity> = plan.wanted().collect();
-                let (vectors, measured) =
-                    (vectors.then(|| Vectors::new(cell)), vec![[0.0; LANES]; wanted.len()]);
-                Sampler::Bidiagonal {
-                    sampler: Box::new(sampler),
-                    vectors,
-                    wanted,
-                    measured,
-                    scratch: Vec::new(),
-                }
-            }),
-            Route::Dense => Dense::new(cell, &plan.needs())
-                .map(|sampler| Sampler::Dense { sampler: Box::new(sampler), scratch: Vec::new() }),
-            Route::Draws { distorted } => Ok(Sampler::Draws(Draws::new(cell, distorted))),
+        let sampler = match &plan.source {
+            Source::Draws(draws) => Sampler::Draws(draws.sampler()),
+            Source::Shortcut(shortcut) => Sampler::Shortcut(Feed::new(shortcut)?),
         };
-        let sampler = sampler.map_err(|error| Error::new(error.to_string()))?;
-        let machine = Machine::new(Tracking, &plan.tape, plan.outputs())?;
-        Ok(Self { plan, sampler, machine, settler: RefCell::default(), trials: 0 })
+        let machine = Machine::new(Tracking, &plan.tape, plan.outputs.slots())?;
+        Ok(Self { plan, sampler, machine, opinions: RefCell::default(), trials: 0 })
     }
 
-    /// The nanoseconds that the last run spent on doubtful trials, beyond the plan's cost.
-    pub fn settling(&self) -> f64 {
-        self.settler.borrow().work
-    }
-
-    /// Shows `visit` each of `count` trials. Only the bidiagonal model takes a `tilt`.
+    /// Shows `visit` each of `count` trials, under a `tilt` if the plan can take one. Returns what the doubtful
+    /// ones took, beyond the plan's cost.
     pub fn run(
         &mut self,
         stream: &mut Stream,
         count: u64,
-        tilt: Option<&Mixture>,
+        tilt: Option<&dyn Tilt>,
         mut visit: impl FnMut(&Trial),
-    ) {
-        self.settler.get_mut().reset();
-        let (plan, machine, settler, trials) =
-            (self.plan, &mut self.machine, &self.settler, &mut self.trials);
-        let mut finish = |machine: &mut Machine<Tracking>, origin: Origin| {
-            machine.run();
+    ) -> Work {
+        self.opinions.get_mut().reset();
+        let Self { plan, sampler, machine, opinions, trials } = self;
+        let (plan, opinions, has_steps) = (*plan, &*opinions, !machine.steps.is_empty());
+        let evaluate = |machine: &mut Machine<Tracking>, variates: Variates| {
+            if has_steps {
+                machine.run();
+            }
             *trials += 1;
-            visit(&Trial { first: First { plan, machine, number: *trials }, settler, origin });
+            visit(&Trial { first: Evaluation { plan, machine, number: *trials }, opinions, variates });
         };
-        match &mut self.sampler {
-            Sampler::Bidiagonal { sampler, vectors, wanted, measured, scratch } => {
-                for first in (0..count).step_by(LANES) {
-                    sampler.draw(stream);
-                    if let Some(tilt) = tilt {
-                        tilt.apply(stream, sampler.variables_mut());
-                    }
-                    sampler.measure(wanted, measured);
-                    for lane in 0..LANES.min((count - first) as usize) {
-                        for (input, lanes) in plan.quantities.iter().zip(&*measured) {
-                            write(machine, input, &[lanes[lane]]);
-                        }
-                        if let (Some(vectors), [.., sin, cos]) = (&mut *vectors, &measured[..]) {
-                            vectors.draw(stream, sin[lane], cos[lane]);
-                            plan.arrays
-                                .iter()
-                                .for_each(|input| write(machine, input, vector(vectors, input.what)));
-                        } else {
-                            for input in &plan.arrays {
-                                scratch.resize(plan.tape.shape(input.slot).len(), 0.0);
-                                sampler.write(input.what, lane, scratch);
-                                write(machine, input, scratch);
-                            }
-                        }
-                        finish(machine, Origin::Variables(sampler.variables(), lane));
-                    }
-                }
-            }
-            Sampler::Dense { sampler, scratch } => {
-                for _ in 0..count {
-                    sampler.draw(stream);
-                    plan.quantities
-                        .iter()
-                        .for_each(|input| write(machine, input, &[sampler.measure(input.what)]));
-                    for input in &plan.arrays {
-                        scratch.resize(plan.tape.shape(input.slot).len(), 0.0);
-                        sampler.write(input.what, scratch);
-                        write(machine, input, scratch);
-                    }
-                    finish(machine, Origin::Forgotten);
-                }
-            }
-            Sampler::Draws(draws) => {
-                for _ in 0..count {
-                    draws.draw(stream);
-                    for (&(_, slot), entries) in plan.draws.iter().zip(&draws.entries) {
-                        machine
-                            .input(slot)
-                            .iter_mut()
-                            .zip(entries)
-                            .for_each(|(out, &x)| *out = Rounded::exact(x));
-                    }
-                    finish(machine, Origin::Draws(draws));
-                }
-            }
+        match sampler {
+            Sampler::Draws(draws) => draws.run(stream, count, machine, evaluate),
+            Sampler::Shortcut(feed) => feed.run(stream, count, tilt, machine, evaluate),
         }
-    }
-}
-
-#[inline]
-fn write<T>(machine: &mut Machine<Tracking>, input: &Input<T>, values: &[f64]) {
-    for (out, &value) in machine.input(input.slot).iter_mut().zip(values) {
-        *out = Rounded { value, error: input.accuracy.error(value) };
-    }
-}
-
-fn vector(vectors: &Vectors, array: Array) -> &[f64] {
-    match array {
-        Array::Theta => vectors.theta(),
-        Array::ThetaHat => vectors.theta_hat(),
-        _ => vectors.deviation(),
+        opinions.borrow().work
     }
 }

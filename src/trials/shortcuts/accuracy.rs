@@ -4,9 +4,9 @@
 //! stable, so its error is a multiple of epsilon times the size of the terms that cancel. The multiple grows with
 //! the length of the sums: `d` in a product or a trace, and `n` in a moment that is summed over the samples.
 
+use super::sampler::{Array, Cell, Matrix, Quantity, Sum, Summand};
 use crate::float::UNDERFLOW;
 use crate::model::{Direction, Noise};
-use crate::trials::shortcuts::sampler::{self, Array, Cell, Matrix, Quantity, Sum};
 
 /// The least multiple: some thousands of units in the last place. For an angle, it covers an eigengap down to a
 /// thousandth of its usual size.
@@ -16,7 +16,7 @@ const PER_DIMENSION: f64 = 8.0 * f64::EPSILON;
 
 /// How far rounding may have moved a value that a sampler supplies: `relative |value| + absolute`.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Accuracy {
+pub(super) struct Accuracy {
     pub relative: f64,
     pub absolute: f64,
     /// The error is also at most this part of the value, if the sampler resolves small values.
@@ -34,7 +34,7 @@ impl Accuracy {
 const EXACT: Accuracy = Accuracy { relative: 0.0, absolute: 0.0, at_most: None };
 
 /// The sizes of the terms that may cancel in a cell.
-pub(crate) struct Scales {
+pub(super) struct Scales {
     cell: Cell,
     /// The relative error of those terms.
     tolerance: f64,
@@ -71,7 +71,7 @@ impl Scales {
             Quantity::LogDet => self.loose(1000.0 + 100.0 * d),
             Quantity::Trace(_) => self.loose(self.bulk + d),
             Quantity::SpikedEig(spike, _) => self.loose(self.bulk + spike.abs()),
-            Quantity::TermNorm(term) => self.array(Array::Sum(Sum::Only(term))),
+            Quantity::SummandNorm(term) => self.array(Array::Sum(Sum::Only(term))),
             Quantity::NormMax(sum) => self.array(Array::Sum(sum)),
             _ => self.loose(self.bulk),
         }
@@ -85,10 +85,10 @@ impl Scales {
             Array::Theta => Accuracy { relative: unit, ..EXACT },
             Array::ThetaHat => Accuracy { relative: unit, ..self.loose(self.angle) },
             Array::Deviation => self.loose(self.angle),
-            Array::Sum(Sum::Only(sampler::Term::P1)) => {
+            Array::Sum(Sum::Only(Summand::P1)) => {
                 Accuracy { relative: self.tolerance + 2.0 * unit, absolute: UNDERFLOW, ..EXACT }
             }
-            Array::WBar | Array::Sum(Sum::Only(sampler::Term::P3)) | Array::P22 => self.loose(self.bulk),
+            Array::WBar | Array::Sum(Sum::Only(Summand::P3)) | Array::P22 => self.loose(self.bulk),
             Array::PTilde | Array::Sum(_) => self.loose(self.cross),
         }
     }

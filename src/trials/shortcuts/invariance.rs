@@ -3,6 +3,8 @@
 //! Gaussian noise has the same law in every basis. So a term that is built from `Sigma_hat` and `theta` with no
 //! regard to coordinates may be computed in the basis of the bidiagonal model, in which `theta` is the first axis and
 //! `Sigma_hat` is tridiagonal. Nothing is then random but that model's variables, which can be tilted.
+//!
+//! A term is invariant only by one of the rules here. Without a rule it is computed in the claim's own basis.
 
 use std::collections::HashMap;
 
@@ -11,7 +13,7 @@ use crate::trusted::terms::{Claim, Fold, Function, Graph, Kind, Operator, Reduct
 
 /// What an index runs over.
 #[derive(Clone, Copy, PartialEq)]
-enum Space {
+enum Indices {
     Samples,
     /// The coordinates of `p_tilde`.
     Complement,
@@ -24,26 +26,27 @@ enum Change {
     /// A multiple of the identity, which is fixed, and also turns with any space.
     Identity,
     /// A column or a row.
-    Vector(Space),
-    Matrix(Space, Space),
+    Vector(Indices),
+    Matrix(Indices, Indices),
 }
 
 use Change::{Fixed, Identity, Matrix, Vector};
+use Indices::{Complement, Samples};
 
 /// A change, and whether the sign may flip too, as that of `eigvec` may.
 type Signed = (Change, bool);
 
 /// Whether each of `sides` compares alike in every basis, which a scalar beside itself does if it is fixed.
 /// If `theta` is on the first axis, the first coordinate is one along it.
-pub(crate) fn is_invariant(claim: &Claim, sides: &[[TermId; 2]], is_on_axis: bool) -> bool {
+pub(super) fn is_invariant(claim: &Claim, sides: &[[TermId; 2]], is_on_axis: bool) -> bool {
     let (graph, names) = (&claim.graph, &claim.names);
     let sigma_hat = names["Sigma_hat"];
     let mut changes: HashMap<TermId, Signed> = HashMap::new();
     for id in graph.reachable(sides.iter().flatten().copied(), |id| id == sigma_hat) {
         let change = match graph[id] {
-            _ if id == sigma_hat => Some((Matrix(Space::Samples, Space::Samples), false)),
-            _ if id == names["theta"] => Some((Vector(Space::Samples), false)),
-            _ if id == names["U2"] => Some((Matrix(Space::Samples, Space::Complement), false)),
+            _ if id == sigma_hat => Some((Matrix(Samples, Samples), false)),
+            _ if id == names["theta"] => Some((Vector(Samples), false)),
+            _ if id == names["U2"] => Some((Matrix(Samples, Complement), false)),
             Term::Variable(index) if claim.variables[index].is_drawn() => None,
             ref term => {
                 let operands: Vec<Signed> = term.operands().iter().map(|operand| changes[operand]).collect();
@@ -53,12 +56,15 @@ pub(crate) fn is_invariant(claim: &Claim, sides: &[[TermId; 2]], is_on_axis: boo
         let Some(change) = change else { return false };
         changes.insert(id, change);
     }
-    let side = |id: TermId| if graph.is_zero(id) { (Identity, false) } else { changes[&id] };
-    sides.iter().all(|&[a, b]| match (side(a), side(b)) {
-        ((Fixed | Identity, false), (Fixed | Identity, false)) => true,
-        ((a, false), (b, false)) => sum(a, b).is_some(),
-        _ => false,
+    sides.iter().all(|&[a, b]| {
+        !changes[&a].1 && !changes[&b].1 && compares(graph, [a, b], [changes[&a].0, changes[&b].0])
     })
+}
+
+/// Whether an equality or an order between two terms, which change like that, is the same in every basis.
+fn compares(graph: &Graph, sides: [TermId; 2], changes: [Change; 2]) -> bool {
+    let [a, b] = [0, 1].map(|side| if graph.is_zero(sides[side]) { Identity } else { changes[side] });
+    matches!((a, b), (Fixed | Identity, Fixed | Identity)) || sum(a, b).is_some()
 }
 
 fn with_sign(graph: &Graph, term: &Term, operands: &[Signed], is_on_axis: bool) -> Option<Signed> {
@@ -79,37 +85,54 @@ fn with_sign(graph: &Graph, term: &Term, operands: &[Signed], is_on_axis: bool) 
     Some((change, may_flip))
 }
 
+/// How `term` changes if its `operands` change like that.
 fn change(graph: &Graph, term: &Term, operands: &[Change], is_on_axis: bool) -> Option<Change> {
-    let is_scalar = |id| graph.kind(id) == Kind::Scalar;
-    match (term, operands) {
-        (Term::Call(Function::Eye, _), _) => Some(Identity),
-        (Term::Transpose(_), &[Matrix(rows, columns)]) => Some(Matrix(columns, rows)),
-        (Term::Transpose(_) | Term::Negate(_), &[a]) | (Term::Binary(Operator::Divide, ..), &[a, Fixed]) => {
-            Some(a)
+    let if_all_fixed = operands.iter().all(|operand| matches!(operand, Fixed | Identity)).then_some(Fixed);
+    let by_rule = match *term {
+        // The term that binds a counter is invariant only if what the counter runs over is fixed.
+        Term::Counter(..) => Some(Fixed),
+        Term::Number(_) | Term::Pi | Term::Law(_) | Term::Variable(_) | Term::Constant(_) => Some(Fixed),
+        Term::Negate(_) => Some(operands[0]),
+        Term::Transpose(_) => {
+            Some(if let Matrix(rows, columns) = operands[0] { Matrix(columns, rows) } else { operands[0] })
         }
-        (&Term::Binary(Operator::Multiply, a, _), &[Fixed, b]) if is_scalar(a) => Some(b),
-        (&Term::Binary(Operator::Multiply, _, b), &[a, Fixed]) if is_scalar(b) => Some(a),
-        (Term::Binary(Operator::Multiply, ..), &[Identity, a] | &[a, Identity]) => Some(a),
-        (Term::Binary(Operator::Add | Operator::Subtract, ..), &[Identity, Identity]) => Some(Identity),
-        _ if operands.iter().all(|operand| matches!(operand, Fixed | Identity)) => Some(Fixed),
-        (Term::Binary(Operator::Add | Operator::Subtract, ..), &[a, b]) => sum(a, b),
-        (&Term::Binary(Operator::Multiply, first, _), &[a, b]) => {
-            product(a, b, graph.kind(first) == Kind::Row)
+        Term::Binary(operator, a, b) => {
+            binary(operator, [graph.kind(a), graph.kind(b)], [operands[0], operands[1]])
         }
-        (Term::Binary(Operator::Power, ..), &[a, Fixed]) => product(a, a, false),
-        (Term::Fold(Fold { reduction: Reduction::Sum, .. }), [ranges @ .., a])
-            if ranges.iter().all(|&it| it == Fixed) =>
-        {
-            Some(*a)
+        Term::Call(Function::Norm, ref arguments) if matches!(operands, [Vector(_), Fixed]) => {
+            (whole(graph, arguments[1]) == Some(2)).then_some(Fixed)
         }
-        (Term::Entry(_, indices), [Vector(Space::Samples) | Matrix(Space::Samples, Space::Samples), ..]) => {
-            (is_on_axis && indices.iter().all(|&index| whole(graph, index) == Some(1))).then_some(Fixed)
+        Term::Call(function, _) => call(function, operands),
+        Term::Entry(_, ref indices) => {
+            let is_first = is_on_axis && indices.iter().all(|&index| whole(graph, index) == Some(1));
+            let is_of_samples = matches!(operands[0], Vector(Samples) | Matrix(Samples, Samples));
+            (is_first && is_of_samples).then_some(Fixed)
         }
-        (Term::Call(Function::Norm, arguments), [Vector(_), Fixed]) => {
-            (whole(graph, arguments[1])? == 2).then_some(Fixed)
+        Term::Size(..) => Some(Fixed),
+        Term::Fold(Fold { reduction, .. }) => {
+            let (&body, ranges) = operands.split_last()?;
+            (reduction == Reduction::Sum && ranges.iter().all(|&range| range == Fixed)).then_some(body)
         }
-        (&Term::Call(function, _), _) => call(function, operands),
-        _ => None,
+        Term::Compare(_, a, b) => compares(graph, [a, b], [operands[0], operands[1]]).then_some(Fixed),
+        Term::If(..) => sum(operands[1], operands[2]).filter(|_| operands[0] == Fixed),
+        // These see coordinates, or have a counter that may stand for something that turns.
+        Term::Member(..) | Term::Slice(..) | Term::Range(..) | Term::List(_) | Term::Blocks(_) => None,
+        Term::Iterate { .. } | Term::Entrywise { .. } | Term::Complex(..) | Term::Part(..) => None,
+        Term::Not(_) | Term::Logic(..) => None,
+    };
+    // Every term is a function of its operands alone.
+    by_rule.or(if_all_fixed)
+}
+
+fn binary(operator: Operator, kinds: [Kind; 2], operands: [Change; 2]) -> Option<Change> {
+    match (operator, operands) {
+        (Operator::Add | Operator::Subtract, [a, b]) => sum(a, b),
+        (Operator::Multiply, [Fixed, b]) if kinds[0] == Kind::Scalar => Some(b),
+        (Operator::Multiply, [a, Fixed]) if kinds[1] == Kind::Scalar => Some(a),
+        (Operator::Multiply, [Identity, a] | [a, Identity]) | (Operator::Divide, [a, Fixed]) => Some(a),
+        (Operator::Multiply, [a, b]) => product(a, b, kinds[0] == Kind::Row),
+        (Operator::Power, [a, Fixed]) => product(a, a, false),
+        (Operator::Divide | Operator::Power, _) => None,
     }
 }
 
@@ -136,6 +159,7 @@ fn product(a: Change, b: Change, is_row: bool) -> Option<Change> {
 fn call(function: Function, operands: &[Change]) -> Option<Change> {
     use Function as F;
     match (function, operands) {
+        (F::Eye, _) => Some(Identity),
         (F::Norm | F::NormF | F::NormNuc | F::Svs, [_]) | (F::Sv, [_, Fixed]) => Some(Fixed),
         (F::Dot | F::Angle, &[a, b]) => product(a, b, true),
         (F::Outer, &[a, b]) => product(a, b, false),
@@ -153,6 +177,6 @@ fn call(function: Function, operands: &[Change]) -> Option<Change> {
 }
 
 /// The whole number that a term is written as.
-pub(crate) fn whole(graph: &Graph, id: TermId) -> Option<i64> {
+pub(super) fn whole(graph: &Graph, id: TermId) -> Option<i64> {
     if let Term::Number(value) = &graph[id] { decimal::to_integer(value) } else { None }
 }

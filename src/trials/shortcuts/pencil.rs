@@ -1,4 +1,4 @@
-//! Shortcuts in the basis of the bidiagonal model, by which a term need not be computed from `d` by `d` matrices.
+//! Terms that need no `d` by `d` matrix in the basis of the bidiagonal model. The whole query must be invariant.
 //!
 //! A *pencil* is `a Sigma_hat + b P + c theta theta' + e I`, or `b P22 + e I`. It is tridiagonal, so each of its
 //! eigenvalues costs `O(d)`, and a function of it is a function of those. Its products with `theta` and `theta_hat`
@@ -7,9 +7,9 @@
 use std::collections::HashMap;
 
 use super::invariance::whole;
+use super::sampler::{Matrix, Quantity};
+use super::shortcut::Shortcut;
 use crate::float::Tracking;
-use crate::trials::run::plan::Plan;
-use crate::trials::shortcuts::sampler::{Matrix, Quantity};
 use crate::trusted::tape::{Elementary, Lowering, Machine, Op, Shape, Slot, Tape, Test, Zip};
 use crate::trusted::terms::{Comparator, Comparison, Function, Kind, Operator, Term, TermId};
 
@@ -19,11 +19,11 @@ const MAX_SPECTRUM: usize = 256;
 const COEFFICIENT_ERROR: f64 = 1e-14;
 
 /// Scalar coefficients, each `None` if its term is absent.
-type Combination<const N: usize> = [Option<Slot>; N];
+type Coefficients<const N: usize> = [Option<Slot>; N];
 
 /// The order, and the coefficients of `Sigma_hat`, `P` or `P22`, `theta theta'` and `I`.
 #[derive(Clone, Copy)]
-struct Pencil(usize, Combination<4>);
+struct Pencil(usize, Coefficients<4>);
 
 /// What a pencil is a multiple of, up to the identity.
 #[derive(Clone, Copy, PartialEq)]
@@ -41,30 +41,30 @@ enum Form {
     /// The eigenvalues of a pencil, as a vector.
     Eigenvalues(Pencil),
     /// The coefficients of `theta`, `theta_hat` and `P theta`.
-    Vector(Combination<3>),
+    Vector(Coefficients<3>),
 }
 
-/// Binds the terms that have a shortcut to what `plan` samples.
-pub(crate) struct Shortcuts<'p, 'l, 'a> {
-    plan: &'p mut Plan,
+/// Binds the scalars that follow from pencils to quantities of a shortcut. Any term not listed is left to the tape.
+pub(super) struct Pencils<'p, 'l, 'a> {
+    shortcut: &'p mut Shortcut,
     lowering: &'l mut Lowering<'a>,
     forms: HashMap<TermId, Form>,
 }
 
-impl<'p, 'l, 'a> Shortcuts<'p, 'l, 'a> {
-    /// Visits `terms`, operands first. A term with a mistake in it has no shortcut, and is left for the lowering.
-    pub fn bind(plan: &'p mut Plan, lowering: &'l mut Lowering<'a>, terms: &[TermId]) -> Self {
+impl<'p, 'l, 'a> Pencils<'p, 'l, 'a> {
+    /// Visits `terms`, operands first. A term with a mistake in it is left for the lowering.
+    pub fn bind(shortcut: &'p mut Shortcut, lowering: &'l mut Lowering<'a>, terms: &[TermId]) -> Self {
         let graph = &lowering.claim.graph;
-        let mut shortcuts = Self { plan, lowering, forms: HashMap::new() };
+        let mut pencils = Self { shortcut, lowering, forms: HashMap::new() };
         for &id in terms.iter().filter(|&&id| graph.is_closed(id)) {
             if graph.kind(id) != Kind::Scalar {
-                let form = shortcuts.form(id);
-                shortcuts.forms.extend(form.map(|form| (id, form)));
-            } else if let Some(slot) = shortcuts.scalar(id) {
-                shortcuts.lowering.bind(id, slot);
+                let form = pencils.form(id);
+                pencils.forms.extend(form.map(|form| (id, form)));
+            } else if let Some(slot) = pencils.scalar(id) {
+                pencils.lowering.bind(id, slot);
             }
         }
-        shortcuts
+        pencils
     }
 
     /// A comparison in the Loewner order, as one of the greatest eigenvalue of the sides' difference with 0.
@@ -86,7 +86,7 @@ impl<'p, 'l, 'a> Shortcuts<'p, 'l, 'a> {
     }
 
     fn quantity(&mut self, quantity: Quantity) -> Slot {
-        self.plan.quantity(&mut self.lowering.tape, quantity)
+        self.shortcut.quantity(&mut self.lowering.tape, quantity)
     }
 
     fn parameter(&mut self, name: &str) -> Option<Slot> {
@@ -95,7 +95,7 @@ impl<'p, 'l, 'a> Shortcuts<'p, 'l, 'a> {
 
     fn form(&mut self, id: TermId) -> Option<Form> {
         use Function as F;
-        let (claim, d, one) = (self.lowering.claim, self.plan.cell.d, Some(self.tape().number(1)));
+        let (claim, d, one) = (self.lowering.claim, self.shortcut.cell.d, Some(self.tape().number(1)));
         let (graph, is) = (&claim.graph, |id: TermId, name: &str| claim.names[name] == id);
         let operands = graph[id].operands();
         let forms: Vec<Option<Form>> =
@@ -207,7 +207,7 @@ impl<'p, 'l, 'a> Shortcuts<'p, 'l, 'a> {
             }
             (Term::Call(F::Trace, _), Form::Pencil(pencil), _) => self.trace(pencil),
             (Term::Call(F::Det, _), Form::Pencil(Pencil(order, [Some(by), None, None, None])), _)
-                if self.plan.cell.n >= order as u64 && self.constant(by)? > 0.0 =>
+                if self.shortcut.cell.n >= order as u64 && self.constant(by)? > 0.0 =>
             {
                 let (log_det, order) = (self.quantity(Quantity::LogDet), self.tape().number(order));
                 let log_by = self.tape().map(Elementary::Log, by);
@@ -286,7 +286,7 @@ impl<'p, 'l, 'a> Shortcuts<'p, 'l, 'a> {
     fn product(&mut self, a: Form, b: Form) -> Option<Form> {
         match (a, b) {
             (Form::Vector([Some(a), None, None]), Form::Vector([Some(b), None, None])) => Some(Form::Pencil(
-                Pencil(self.plan.cell.d, [None, None, Some(self.tape().multiply(a, b)), None]),
+                Pencil(self.shortcut.cell.d, [None, None, Some(self.tape().multiply(a, b)), None]),
             )),
             (Form::Pencil(pencil), Form::Vector(vector)) | (Form::Vector(vector), Form::Pencil(pencil)) => {
                 self.applied(pencil, vector).map(Form::Vector)
@@ -297,13 +297,13 @@ impl<'p, 'l, 'a> Shortcuts<'p, 'l, 'a> {
     }
 
     /// `Sigma_hat = P + nu theta theta' + I`, and `Sigma_hat theta_hat` is a multiple of `theta_hat`.
-    fn applied(&mut self, pencil: Pencil, vector: Combination<3>) -> Option<Combination<3>> {
+    fn applied(&mut self, pencil: Pencil, vector: Coefficients<3>) -> Option<Coefficients<3>> {
         let (Pencil(order, [sample, perturbation, spike, identity]), [theta, theta_hat, None]) =
             (pencil, vector)
         else {
             return None;
         };
-        if order != self.plan.cell.d {
+        if order != self.shortcut.cell.d {
             return None;
         }
         let (nu, one, minus_one) = (self.parameter("nu")?, self.tape().number(1), self.tape().number(-1));
@@ -321,7 +321,7 @@ impl<'p, 'l, 'a> Shortcuts<'p, 'l, 'a> {
     }
 
     /// The parts along `theta` are taken first, so that a small part across it does not drown.
-    fn dot(&mut self, a: Combination<3>, b: Combination<3>) -> Option<Slot> {
+    fn dot(&mut self, a: Coefficients<3>, b: Coefficients<3>) -> Option<Slot> {
         use Quantity::{Cos, Eig, NormPTilde, P11, Sin};
         let [cos, sin, p11, coupling, top] =
             [Cos, Sin, P11, NormPTilde, Eig(Matrix::SigmaHat, 1)].map(|quantity| self.quantity(quantity));
@@ -339,7 +339,7 @@ impl<'p, 'l, 'a> Shortcuts<'p, 'l, 'a> {
     }
 
     fn trace(&mut self, Pencil(order, coefficients): Pencil) -> Option<Slot> {
-        let perturbation = if order == self.plan.cell.d { Matrix::P } else { Matrix::P22 };
+        let perturbation = if order == self.shortcut.cell.d { Matrix::P } else { Matrix::P22 };
         let [sample, perturbation] =
             [Matrix::SigmaHat, perturbation].map(|it| self.quantity(Quantity::Trace(it)));
         let traces = [sample, perturbation, self.tape().number(1), self.tape().number(order)];
@@ -362,7 +362,7 @@ impl<'p, 'l, 'a> Shortcuts<'p, 'l, 'a> {
         let (nu, one) = (self.parameter("nu")?, self.tape().number(1));
         let by = zip(self.tape(), Zip::Add, sample, perturbation)?;
         self.constant(by).filter(|&by| by != 0.0)?;
-        if order < self.plan.cell.d {
+        if order < self.shortcut.cell.d {
             return Some((Base::Matrix(Matrix::P22), by, identity));
         }
         let Some(spike) = self.sum([(sample, nu), (spike, one)]) else {

@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::model::{Direction, Noise, Signal};
-use crate::trusted::terms::{self, Claim, Comparator, Comparison, Kind, Relation, Statement};
+use crate::trusted::terms::{self, Claim, Comparator, Comparison, Kind, Relation, Statement, TermId};
 
 /// The most trials in a cell. The confidence bounds are tested up to here.
 const MAX_TRIALS: u64 = 1_000_000_000_000;
@@ -59,7 +59,8 @@ pub(crate) fn without_place(error: Error) -> Error {
 
 impl Experiment {
     /// A claim over the same grid, with a step for each relation. An expression is compared with itself.
-    pub(crate) fn claim(&self) -> Result<Claim> {
+    /// With it comes, for each step, its expression if it is one.
+    pub(super) fn claim(&self) -> Result<(Claim, Vec<Option<TermId>>)> {
         self.check_ranges()?;
         fn quantifier(name: &str, values: impl Iterator<Item = impl ToString>) -> String {
             let values: Vec<String> = values.map(|value| value.to_string()).collect();
@@ -79,21 +80,23 @@ impl Experiment {
         ];
         let text = format!("use sample\n{}show 0 <= 0", lines.concat());
         let mut claim = crate::parse(&text).map_err(without_place)?.remove(0);
+        let mut expressions = Vec::new();
         for text in &self.of {
             if claim.steps.iter().all(|step| step.text != *text) {
-                let relation = relation(&mut claim, text)?;
+                let (relation, expression) = read(&mut claim, text)?;
+                expressions.push(expression);
                 claim.steps.push(Statement { relation, probability: None, text: text.clone(), line: 0 });
                 let in_text = |error: Error| Error::new(format!("in `{text}`: {}", error.message()));
                 crate::probe::probe(&claim).map_err(in_text)?;
             }
         }
-        Ok(claim)
+        Ok((claim, expressions))
     }
 
     fn check_ranges(&self) -> Result<()> {
         let largest = crate::limits::INTEGER as u64;
         let problem = if self.d.is_empty() || self.d.iter().any(|&d| d < 2 || d as u64 > largest) {
-            format!("d must be from 2 to {}", crate::trials::shortcuts::sampler::MAX_DIMENSION)
+            format!("d must be from 2 to {}", crate::trials::shortcuts::MAX_DIMENSION)
         } else if self.n.is_empty() || self.n.iter().any(|n| !(1..=largest).contains(n)) {
             format!("n must be from 1 to {largest:e}")
         } else if self.nu.is_empty() || self.nu.iter().any(|nu| !(nu.is_finite() && *nu > 0.0)) {
@@ -109,22 +112,23 @@ impl Experiment {
     }
 }
 
-pub(crate) fn is_relation(text: &str) -> bool {
-    text.contains(['<', '>', '=', '≤', '≥'])
-}
-
-fn relation(claim: &mut Claim, text: &str) -> Result<Relation> {
-    if is_relation(text) {
-        return terms::parse_relation(&mut claim.graph, &claim.names, "--of", text);
-    }
+/// The relation that `text` is, or that stands for it; and its term if it is an expression.
+fn read(claim: &mut Claim, text: &str) -> Result<(Relation, Option<TermId>)> {
     let term = terms::parse_expression(&mut claim.graph, &claim.names, "--of", text)?;
-    let kind = claim.graph.kind(term);
-    if kind != Kind::Scalar {
-        let error = Error::new(format!("`{text}` is {}, and only a scalar has a mean here", kind.noun()));
+    let ty = claim.graph.ty(term);
+    if ty.kind == Kind::Truth {
+        return Ok((terms::parse_relation(&mut claim.graph, &claim.names, "--of", text)?, None));
+    }
+    if ty.kind != Kind::Scalar {
+        let error = Error::new(format!("`{text}` is {}, and only a scalar has a mean here", ty.kind.noun()));
         return Err(error.help("take a norm or an entry of it"));
+    }
+    if ty.complex {
+        let error = Error::new(format!("`{text}` is complex, and only a real number has a mean here"));
+        return Err(error.help("take `re`, `im` or `abs` of it"));
     }
     let texts = [text, text].map(str::to_owned);
     let comparison =
         Comparison { left: term, comparator: Comparator::AtMost, right: term, texts, span: None };
-    Ok(Relation { comparisons: vec![comparison], text: text.to_owned() })
+    Ok((Relation { comparisons: vec![comparison], text: text.to_owned() }, Some(term)))
 }

@@ -1,35 +1,35 @@
 //! Means and probabilities over a grid of cells.
 
 mod experiment;
-mod moments;
+mod running_mean;
 
 use std::ops::Range;
 
 pub use self::experiment::Experiment;
-use self::experiment::{is_relation, without_place};
-use self::moments::Moments;
+use self::experiment::without_place;
+use self::running_mean::RunningMean;
+use super::cells::grid;
+use super::parameters::Parameters;
+use super::query::Query;
+use super::rare::{DEEPEST, Importance, PILOT_OVERHEAD};
+use super::run::{Event, Planner, Runner, Tally, Trial, Truth};
+use super::streams::StreamKey;
+use super::work::{Account, for_each_cell};
 use crate::error::Result;
 use crate::findings::{Estimate, SimulatedCell, Simulation, Statistic, Unreliable, Weighted};
-use crate::model::limits;
-use crate::options::Options;
-use crate::trials::cells::grid;
-use crate::trials::parameters::Parameters;
-use crate::trials::rare::pilot::DEEPEST;
-use crate::trials::rare::weighted::Importance;
-use crate::trials::run::event::{Event, Truth};
-use crate::trials::run::plan::{Plan, Query};
-use crate::trials::run::runner::{Account, Runner, StreamKey, Tally, for_each_cell};
-use crate::trials::run::trial::Trial;
-use crate::trials::shortcuts::sampler::{Matrix, Quantity};
+use crate::options::{Options, SECOND, Work};
 use crate::trusted::Case;
-use crate::trusted::confidence::{binomial_lower, binomial_upper};
-use crate::trusted::terms::{Claim, Relation, Statement};
+use crate::trusted::confidence::{Alpha, binomial_lower, binomial_upper};
+use crate::trusted::terms::{Claim, Relation, Statement, TermId};
 
 /// A relation is rare, and gets importance sampling, if it has fewer plain hits than this many, and than this
 /// part of the trials.
 const RARE: (u64, f64) = (10_000, 0.02);
-/// The nanoseconds that the pilot of a rare relation may take, however few the trials.
-const PILOT_WORK: f64 = 1e9;
+/// The pilots of a rare relation may run this many times `--trials`, and take this much however few those are.
+const PILOT_TRIALS: f64 = 4.0;
+const PILOT_WORK: Work = SECOND;
+/// A relation gets no importance sampling if more than one trial in this many is doubtful.
+const DOUBTFUL: u64 = 100;
 /// Weighted trials are doubled, up to this many times, while their effective sample size is below this part of
 /// `--trials` and below this many, which give a standard error of 2%.
 const DOUBLINGS: u64 = 3;
@@ -58,17 +58,19 @@ const FALSE_ALARM: f64 = 1e-9;
 /// # Errors
 /// If a parameter is out of range, a text has a mistake, or a cell is past a limit. No trial has run by then.
 pub fn simulate(experiment: &Experiment, options: &Options) -> Result<Simulation> {
-    let claim = experiment.claim()?;
-    let task = Task::new(&claim, experiment.trials, options);
-    let plan = |case: Case| Ok((Plan::new(&task.query, &Parameters::of(&claim, &case)?)?, case));
-    let sized = |case| plan(case).map(|(plan, case)| (case, plan.cost, plan.bytes));
+    let (claim, expressions) = experiment.claim()?;
+    let simulator = Simulator::new(&claim, expressions, experiment.trials, options);
+    let sized = |case: Case| {
+        let plan = simulator.planner.plan(&Parameters::of(&claim, &case)?)?;
+        Ok((case, plan.cost, plan.bytes))
+    };
     let cells = grid::cells(&claim).and_then(|cells| cells.into_iter().flatten().map(sized).collect());
-    let cells: Vec<(Case, f64, f64)> = cells.map_err(without_place)?;
+    let cells: Vec<(Case, Work, f64)> = cells.map_err(without_place)?;
 
     let wanted = cells.len();
     let account =
         Account::new(options, cells.iter().map(|cell| cell.1).sum::<f64>() * experiment.trials as f64);
-    let cells = for_each_cell(cells, |cell| cell.2, |(case, ..)| task.cell(&case, &account))?;
+    let cells = for_each_cell(cells, |cell| cell.2, |(case, ..)| simulator.cell(&case, &account))?;
     let cells: Vec<SimulatedCell> = cells.into_iter().filter(|cell| cell.trials > 0).collect();
     let interrupted = cells.len() < wanted || cells.iter().any(|cell| cell.trials < experiment.trials);
     Ok(Simulation { version: 1, seed: options.seed, interrupted, cells })
@@ -80,36 +82,37 @@ enum Measure {
     Probability(Range<usize>),
 }
 
-struct Task<'a> {
-    query: Query<'a>,
+struct Simulator<'a> {
+    planner: Planner<'a>,
     /// One for each step of the claim.
     measures: Vec<Measure>,
     trials: u64,
     options: &'a Options,
 }
 
-impl<'a> Task<'a> {
-    fn new(claim: &'a Claim, trials: u64, options: &'a Options) -> Self {
+impl<'a> Simulator<'a> {
+    fn new(claim: &'a Claim, expressions: Vec<Option<TermId>>, trials: u64, options: &'a Options) -> Self {
         let (mut terms, mut comparisons) = (Vec::new(), Vec::new());
-        let mut measure = |step: &'a Statement| {
-            if is_relation(&step.text) {
-                let start = comparisons.len();
-                comparisons.extend(&step.relation.comparisons);
-                Measure::Probability(start..comparisons.len())
-            } else {
-                terms.push(step.relation.comparisons[0].left);
-                Measure::Mean(terms.len() - 1)
+        let measure = |(step, expression): (&'a Statement, Option<TermId>)| {
+            if let Some(term) = expression {
+                terms.push(term);
+                return Measure::Mean(terms.len() - 1);
             }
+            comparisons.extend(&step.relation.comparisons);
+            Measure::Probability(comparisons.len() - step.relation.comparisons.len()..comparisons.len())
         };
-        let measures = claim.steps.iter().map(&mut measure).collect();
-        Self { query: Query::new(claim, terms, comparisons), measures, trials, options }
+        let measures = claim.steps.iter().zip(expressions).map(measure).collect();
+        Self { planner: Planner::new(Query { claim, terms, comparisons }), measures, trials, options }
     }
 
     fn cell(&self, case: &Case, account: &Account) -> Result<SimulatedCell> {
-        let claim = self.query.claim;
+        let claim = self.planner.query.claim;
         let mut parameters = Parameters::of(claim, case)?;
-        let plan = Plan::new(&self.query, &parameters)?;
-        let key = StreamKey(self.options.seed).with(&format!("{:?}", plan.cell));
+        let plan = self.planner.plan(&parameters)?;
+        let (at, shortcut) = (parameters.at()?, plan.shortcut());
+        tracing::debug!(%at, plan.cost, by_shortcut = shortcut.is_some(), "simulating a cell");
+        let key =
+            StreamKey(self.options.seed).with(&shortcut.map_or_else(|| at.to_string(), |it| it.label()));
         let empty = || Totals { trials: 0, measured: vec![Measured::default(); self.measures.len()] };
         let record = |totals: &mut Totals, trial: &Trial| self.record(totals, trial);
         let totals = Runner::new(&plan, account).run(key, self.trials, None, empty, record)?;
@@ -117,7 +120,11 @@ impl<'a> Task<'a> {
         for ((measure, measured), step) in self.measures.iter().zip(&totals.measured).zip(&claim.steps) {
             let text = step.text.clone();
             of.push(match measure {
-                Measure::Mean(index) => mean(text, &measured.moments, limit(&plan, *index)),
+                Measure::Mean(index) => mean(
+                    text,
+                    &measured.running,
+                    shortcut.and_then(|it| it.limit(plan.outputs.values[*index])),
+                ),
                 Measure::Probability(_) => {
                     let plain = self.count(text, measured, totals.trials);
                     let weighted = self.weigh(&plain, &step.relation, &parameters, key, account)?;
@@ -125,7 +132,7 @@ impl<'a> Task<'a> {
                 }
             });
         }
-        Ok(SimulatedCell { at: parameters.at()?, trials: totals.trials, of })
+        Ok(SimulatedCell { at, trials: totals.trials, of })
     }
 
     #[inline]
@@ -133,14 +140,17 @@ impl<'a> Task<'a> {
         totals.trials += 1;
         for (measure, measured) in self.measures.iter().zip(&mut totals.measured) {
             match measure {
-                Measure::Mean(index) => measured.moments.add(trial.value(*index)),
+                Measure::Mean(index) => measured.running.add(trial.value(*index)),
                 Measure::Probability(indices) => {
                     let (mut holds, mut doubtful) = (true, false);
                     for index in indices.clone() {
-                        let (truth, comparator) =
-                            (trial.truth(index), self.query.comparisons[index].comparator);
-                        holds &= truth == Truth::True || (truth == Truth::Close && !comparator.is_strict());
-                        doubtful |= matches!(truth, Truth::Close | Truth::Undefined);
+                        let truth = trial.truth(index);
+                        if matches!(truth, Truth::True | Truth::False) {
+                            holds &= truth == Truth::True;
+                        } else {
+                            let is_strict = self.planner.query.comparisons[index].comparator.is_strict();
+                            (holds, doubtful) = (holds && truth == Truth::Close && !is_strict, true);
+                        }
                     }
                     measured.hits += u64::from(holds);
                     measured.doubtful += u64::from(doubtful);
@@ -160,7 +170,7 @@ impl<'a> Task<'a> {
             (1..FEWEST_HITS).contains(&fewer).then_some(Unreliable::FewTrials)
         };
         let value = Statistic::Probability(hits as f64 / count);
-        let below = (hits + doubtful == 0).then(|| binomial_upper(0, trials, self.options.alpha));
+        let below = (hits + doubtful == 0).then(|| binomial_upper(0, trials, Alpha::new(self.options.alpha)));
         Estimate { text, value, se, unreliable, limit: None, doubtful, below, weighted: None }
     }
 
@@ -175,19 +185,23 @@ impl<'a> Task<'a> {
     ) -> Result<Option<Weighted>> {
         let plain = estimate.value.get();
         let rarer = plain.min(1.0 - plain);
-        let query = Query::new(self.query.claim, Vec::new(), relation.comparisons.iter().collect());
-        let plan = Plan::new(&query, parameters)?;
+        let query = Query {
+            terms: Vec::new(),
+            comparisons: relation.comparisons.iter().collect(),
+            ..self.planner.query
+        };
+        let plan = Planner::new(query).plan(parameters)?;
         let is_rare = rarer < RARE.1 && rarer * (self.trials as f64) < RARE.0 as f64;
-        if !is_rare || !plan.is_invariant_gaussian() || estimate.doubtful > self.trials / 100 {
+        if !is_rare || !plan.can_tilt_everything() || estimate.doubtful > self.trials / DOUBTFUL {
             return Ok(None);
         }
         let all = 0..relation.comparisons.len();
         let event =
             if plain < 0.5 { Event { met: all, broken: 0..0 } } else { Event { met: 0..0, broken: all } };
         let mut runner = Runner::new(&plan, account);
-        let most_work = (self.trials as f64 * 4.0 * (plan.cost + 500.0)).max(PILOT_WORK);
+        let most_work = (self.trials as f64 * PILOT_TRIALS * (plan.cost + PILOT_OVERHEAD)).max(PILOT_WORK);
         let Some(mut importance) =
-            Importance::aim(&mut runner, &event, key.with("pilot"), DEEPEST, most_work)?
+            Importance::fit(&mut runner, &event, key.with("pilot"), DEEPEST, most_work)?
         else {
             return Ok(None);
         };
@@ -203,9 +217,9 @@ impl<'a> Task<'a> {
     }
 }
 
-fn mean(text: String, moments: &Moments, limit: Option<f64>) -> Estimate {
-    let (value, se, unreliable) = (Statistic::Mean(moments.mean()), moments.se(), moments.unreliable());
-    Estimate { text, value, se, unreliable, limit, doubtful: moments.undefined, below: None, weighted: None }
+fn mean(text: String, running: &RunningMean, limit: Option<f64>) -> Estimate {
+    let (value, se, unreliable) = (Statistic::Mean(running.mean()), running.se(), running.unreliable());
+    Estimate { text, value, se, unreliable, limit, doubtful: running.undefined, below: None, weighted: None }
 }
 
 /// The weighted estimate, unless the `trials` behind the plain one contradict it or make a better one.
@@ -213,7 +227,7 @@ fn better(plain: Estimate, weighted: Option<Weighted>, trials: u64) -> Estimate 
     let is_negated = plain.value.get() >= 0.5;
     let rarer = |probability: f64| if is_negated { 1.0 - probability } else { probability };
     let hits = (rarer(plain.value.get()) * trials as f64).round() as u64;
-    let least = binomial_lower(hits.saturating_sub(plain.doubtful), trials, FALSE_ALARM);
+    let least = binomial_lower(hits.saturating_sub(plain.doubtful), trials, Alpha::new(FALSE_ALARM));
     let is_better = |weighted: &Weighted| {
         let is_sounder = weighted.unreliable.is_none() || hits < FEWEST_HITS;
         is_sounder && weighted.se < plain.se && weighted.estimate + 6.0 * weighted.se >= least
@@ -226,26 +240,15 @@ fn better(plain: Estimate, weighted: Option<Weighted>, trials: u64) -> Estimate 
     Estimate { value, se: found.se, unreliable, below: None, weighted, ..plain }
 }
 
-/// What theory says of the plan's value with that index, as `d` and `n` grow in proportion.
-fn limit(plan: &Plan, index: usize) -> Option<f64> {
-    let limits = limits(plan.cell.nu, plan.cell.d as f64 / plan.cell.n as f64);
-    match plan.quantities.iter().find(|input| input.slot == plan.values[index])?.what {
-        Quantity::Err => Some(limits.err),
-        Quantity::Cos => Some(limits.overlap_squared.sqrt()),
-        Quantity::Eig(Matrix::SigmaHat, 1) | Quantity::Norm(Matrix::SigmaHat) => Some(limits.eigenvalue),
-        _ => None,
-    }
-}
-
 struct Totals {
     trials: u64,
     measured: Vec<Measured>,
 }
 
-/// What is kept of one measure: the moments of an expression, or the counts of a relation.
+/// What is kept of one measure: the running of an expression, or the counts of a relation.
 #[derive(Clone, Default)]
 struct Measured {
-    moments: Moments,
+    running: RunningMean,
     hits: u64,
     doubtful: u64,
 }
@@ -254,7 +257,7 @@ impl Tally for Totals {
     fn merge(&mut self, later: Self) {
         self.trials += later.trials;
         for (measured, later) in self.measured.iter_mut().zip(later.measured) {
-            measured.moments.merge(later.moments);
+            measured.running.merge(later.running);
             measured.hits += later.hits;
             measured.doubtful += later.doubtful;
         }

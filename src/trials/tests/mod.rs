@@ -1,8 +1,20 @@
 //! From trials to verdicts.
+//!
+//! | to | see |
+//! | --- | --- |
+//! | give a statement its verdict | [`statement`] |
+//! | share the budget among its cells | [`schedule`], [`next_batch`] |
+//! | bound the chance of failure in one | [`cell_test`], and [`diagnosis`] for the trials that stay in doubt |
+//! | find draws that a witness can hold | [`stored`] |
+//! | find the best constant | [`sharpen`] |
 
-pub(super) mod cell_test;
-pub(super) mod diagnosis;
-pub(super) mod schedule;
-pub(super) mod sharpen;
-pub(super) mod statement;
-pub(super) mod stored;
+mod cell_test;
+mod diagnosis;
+mod next_batch;
+mod schedule;
+mod sharpen;
+mod statement;
+mod stored;
+
+pub(crate) use sharpen::sharpen;
+pub(crate) use statement::{admissible, test};

@@ -1,106 +1,100 @@
 //! Tests cells on fresh draws, each until it is decided or is seen to be beyond the budget.
 
-use super::cell_test::{Allowance, Batch, CellTest};
-use super::diagnosis::Doubt;
+use std::cmp::Ordering;
+
+use super::cell_test::{Batch, CellTest, Tilting};
+use super::next_batch::{WorkLimits, next_batch};
 use crate::error::Result;
 use crate::findings::TestedCell;
-use crate::trials::cells::failure_event::FailureEvent;
-use crate::trials::run::runner::{Account, StreamKey, for_each_cell};
+use crate::options::Work;
+use crate::trials::decide::Doubt;
+use crate::trials::work::{Account, for_each_cell};
 use crate::trusted::Case;
 use crate::trusted::terms::Verdict;
 
 /// The part of the budget that goes to cells which can be refuted only by luck, and cannot be confirmed.
 const SPECULATION: f64 = 1.0 / 8.0;
+/// A clock ends the work by itself. So under one, a cell is given up only if it needs this many times what is left.
+const TIMED_SLACK: f64 = 30.0;
+/// A cell waits while it would have had more than this many times the work of another, so cheap verdicts come first.
+const LEAD: f64 = 2.0;
 /// The most cells whose unresolved trials are looked into.
 const DIAGNOSED: usize = 4;
 
-/// The terms on which cells are tested.
-pub(crate) struct Schedule<'a> {
-    pub failure: &'a FailureEvent<'a>,
-    pub account: &'a Account,
-    pub key: StreamKey,
-    /// It is shared equally over the cells.
-    pub alpha: f64,
-    /// The part of the budget that one cell may take to be confirmed.
-    pub patience: f64,
-}
-
 /// What was found in the cells that the budget reached.
-pub(crate) struct Results {
+pub(super) struct TestedCells {
     /// The weakest first.
     pub cells: Vec<(Case, TestedCell)>,
     /// What makes the first cell suspect, if it is.
     pub suspicion: Option<Doubt>,
     /// Some trial met the hypotheses with every value defined, for all that is known.
     pub any_tested: bool,
-    /// The cells in which a pilot found no failure at all.
+    /// The cells in which the pilots found no failure at all.
     pub out_of_reach: usize,
 }
 
-impl Schedule<'_> {
-    /// Tests `cases`, until one is refuted.
-    pub fn test(&self, cases: Vec<Case>) -> Result<Results> {
-        let count = cases.len() as f64;
-        let mut tests = for_each_cell(cases, |_| 0.0, |case| CellTest::new(self, case, self.alpha / count))?;
-        while !self.account.is_cut_short() && tests.iter().all(|test| test.verdict() != Verdict::Refuted) {
-            let round = self.round(&mut tests);
-            if round.is_empty() {
-                break;
-            }
-            for_each_cell(round, |(test, ..)| test.bytes, |(test, step, work)| test.take(self, step, work))?;
+/// Runs `tests` until one is refuted. Each may take the part `patience` of the budget to be confirmed.
+pub(super) fn run_tests(mut tests: Vec<CellTest>, account: &Account, patience: f64) -> Result<TestedCells> {
+    while !account.is_cut_short() && tests.iter().all(|test| test.verdict() != Verdict::Refuted) {
+        let round = next_round(&mut tests, account, patience);
+        if round.is_empty() {
+            break;
         }
-        tests.retain(CellTest::is_begun);
-        self.diagnose(&mut tests)?;
-        tests.sort_by(|a, b| b.weakness().partial_cmp(&a.weakness()).unwrap_or(std::cmp::Ordering::Equal));
-        let suspicion = tests.first().and_then(CellTest::suspicion);
-        let any_tested = tests.iter().any(CellTest::may_be_tested);
-        let out_of_reach = tests.iter().filter(|test| test.is_out_of_reach()).count();
-        let cells = tests.into_iter().map(|test| test.finish(self)).collect::<Result<_>>()?;
-        Ok(Results { cells, suspicion, any_tested, out_of_reach })
+        for_each_cell(round, |(test, ..)| test.bytes, |(test, batch, work)| test.run(batch, work, account))?;
     }
+    tests.retain(CellTest::is_begun);
+    diagnose_some(&mut tests, account)?;
+    tests.sort_by(|a, b| b.weakness().partial_cmp(&a.weakness()).unwrap_or(Ordering::Equal));
+    Ok(TestedCells {
+        suspicion: tests.first().and_then(CellTest::suspicion),
+        any_tested: tests.iter().any(CellTest::may_be_tested),
+        out_of_reach: tests.iter().filter(|test| matches!(test.tilting, Tilting::OutOfReach)).count(),
+        cells: tests.into_iter().map(CellTest::finish).collect::<Result<_>>()?,
+    })
+}
 
-    /// Looks into the unresolved trials of a few cells, until the statement is refuted or suspect.
-    fn diagnose(&self, tests: &mut [CellTest]) -> Result<()> {
-        let is_decisive = |test: &CellTest| test.verdict() == Verdict::Refuted || test.suspicion().is_some();
-        let open: Vec<usize> = (0..tests.len()).filter(|&index| tests[index].needs_diagnosis()).collect();
-        for &index in open.iter().step_by(open.len().div_ceil(DIAGNOSED).max(1)) {
-            if !tests.iter().any(is_decisive) {
-                tests[index].diagnose(self)?;
-            }
+/// Looks into the unresolved trials of a few cells, until the statement is refuted or suspect.
+fn diagnose_some(tests: &mut [CellTest], account: &Account) -> Result<()> {
+    let is_decisive = |test: &CellTest| test.verdict() == Verdict::Refuted || test.suspicion().is_some();
+    let open: Vec<usize> = (0..tests.len()).filter(|&index| tests[index].needs_diagnosis()).collect();
+    for &index in open.iter().step_by(open.len().div_ceil(DIAGNOSED).max(1)) {
+        if !tests.iter().any(is_decisive) {
+            tests[index].diagnose(account)?;
         }
-        Ok(())
     }
+    Ok(())
+}
 
-    /// The next step, and its work, of the cells that have had the least.
-    fn round<'c>(&self, tests: &'c mut [CellTest]) -> Vec<(&'c mut CellTest, Batch, f64)> {
-        let open = tests.iter().filter(|test| test.verdict() == Verdict::Held).count().max(1) as f64;
-        // A clock ends the work by itself, so under one only the hopeless is given up.
-        let slack = if self.account.is_timed { 30.0 } else { 1.0 };
-        let mut left = slack * self.account.left();
-        let any_tested = tests.iter().any(CellTest::is_tested);
-        let allowance = Allowance {
-            refuting: left,
-            confirming: left.min(slack * self.patience * self.account.total),
-            speculating: slack * SPECULATION * self.account.total / open,
-            aiming: self.account.left() / (2.0 * open),
-            seeking: if any_tested {
-                0.0
-            } else {
-                SPECULATION * self.account.total / 2.0 / tests.len() as f64
-            },
-        };
-        // However small the budget, the cheapest cell gets its first trials.
-        let mut is_owed = !tests.iter().any(CellTest::is_begun);
-        let next = |test: &'c mut CellTest| test.next(&allowance).map(|(step, work)| (test, step, work));
-        let mut steps: Vec<_> = tests.iter_mut().filter_map(next).collect();
-        steps.sort_by(|a, b| (a.0.work + a.2).total_cmp(&(b.0.work + b.2)));
-        let least = steps.first().map_or(0.0, |(test, _, work)| test.work + work);
-        steps.retain(|(test, _, work)| {
-            let fits = std::mem::take(&mut is_owed) || *work <= left;
-            let is_due = fits && test.work + work <= 2.0 * least;
-            left -= if is_due { *work } else { 0.0 };
-            is_due
-        });
-        steps
-    }
+/// The next batch, and its work, of the cells that have had the least.
+fn next_round<'t, 'a>(
+    tests: &'t mut [CellTest<'a>],
+    account: &Account,
+    patience: f64,
+) -> Vec<(&'t mut CellTest<'a>, Batch, Work)> {
+    let open = tests.iter().filter(|test| test.verdict() == Verdict::Held).count().max(1) as f64;
+    let slack = if account.is_timed() { TIMED_SLACK } else { 1.0 };
+    let mut left = slack * account.left();
+    let seeking = SPECULATION * account.total / 2.0 / tests.len() as f64;
+    let limits = WorkLimits {
+        refuting: left,
+        confirming: left.min(slack * patience * account.total),
+        speculating: slack * SPECULATION * account.total / open,
+        seeking: if tests.iter().any(CellTest::is_tested) { 0.0 } else { seeking },
+        // The other half is for the weighted trials.
+        piloting: account.left() / (2.0 * open),
+    };
+    // However small the budget, the cheapest cell gets its first trials.
+    let mut is_owed = !tests.iter().any(CellTest::is_begun);
+    let next =
+        |test: &'t mut CellTest<'a>| next_batch(test, &limits).map(|(batch, work)| (test, batch, work));
+    let mut round: Vec<_> = tests.iter_mut().filter_map(next).collect();
+    round.sort_by(|a, b| (a.0.work + a.2).total_cmp(&(b.0.work + b.2)));
+    let least = round.first().map_or(0.0, |(test, _, work)| test.work + work);
+    round.retain(|(test, _, work)| {
+        let fits = std::mem::take(&mut is_owed) || *work <= left;
+        let is_due = fits && test.work + work <= LEAD * least;
+        left -= if is_due { *work } else { 0.0 };
+        is_due
+    });
+    round
 }

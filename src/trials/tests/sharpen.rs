@@ -7,18 +7,22 @@ use super::statement::StatementTest;
 use crate::decimal::{self, Rational};
 use crate::error::Result;
 use crate::findings::{Best, Findings, Sharp};
-use crate::options::{Budget, Options};
+use crate::options::{Budget, Options, Work};
 use crate::probe::constant_value;
-use crate::trials::WORK;
-use crate::trials::cells::grid;
-use crate::trials::cells::space::Coordinates;
-use crate::trials::run::runner::StreamKey;
+use crate::trials::cells::{Coordinates, grid};
+use crate::trials::streams::StreamKey;
+use crate::trials::work::STATEMENT_WORK;
+use crate::trusted::confidence::Alpha;
 use crate::trusted::terms::{Claim, Verdict};
 
 /// The most values that are tested.
 const TESTS: usize = 64;
 /// The part of the budget that one test may take.
 const SHARE: f64 = 1.0 / 6.0;
+/// The part of the budget for the refuting end of the interval, if it can have a confirming one too.
+const REFUTING_SHARE: f64 = 0.65;
+/// Where every value is refuted, a rate of failure that falls by less than this may be chance.
+const CLEAR_FALL: f64 = 0.05;
 /// The powers of 2 by which the constant is moved in search of another verdict.
 const STRIDES: [i32; 6] = [1, 2, 4, 8, 16, 40];
 /// A bisection ends at this relative width.
@@ -48,23 +52,36 @@ struct Sharpener<'a> {
     constant: usize,
     options: &'a Options,
     budget: Budget,
-    work: f64,
-    leads: Vec<Coordinates>,
+    work: Work,
+    /// One for each test that is left.
+    alphas: Vec<Alpha>,
+    /// The weakest cells of the last test.
+    starts: Vec<Coordinates>,
     tested: Vec<Tested>,
 }
 
-/// Finds the best value of the constant with that index, for the conclusion of a `use sample` claim.
+/// Finds the best value of the constant with that index, for the conclusion of a random claim.
 pub(crate) fn sharpen(claim: &Claim, constant: usize, options: &Options) -> Result<Findings> {
-    let budget = Budget::new(options, WORK);
-    let mut sharpener =
-        Sharpener { claim, constant, options, budget, work: 0.0, leads: Vec::new(), tested: Vec::new() };
+    let budget = Budget::new(options, STATEMENT_WORK);
+    let alphas = Alpha::new(options.alpha).split(TESTS).collect();
+    let mut sharpener = Sharpener {
+        claim,
+        constant,
+        options,
+        budget,
+        work: 0.0,
+        alphas,
+        starts: Vec::new(),
+        tested: Vec::new(),
+    };
     let start = constant_value(claim, claim.constants[constant].term)
         .filter(|start| start.is_finite())
         .unwrap_or(1.0);
     let Some(bracket) = sharpener.bracket(start)? else { return Ok(sharpener.without_bracket()) };
-    let can_confirm = grid::is_grid(claim) && claim.conclusion.probability.is_some();
+    let can_confirm =
+        claim.conclusion.probability.is_some() && grid::is_grid(claim) && grid::cells(claim)?.is_some();
     let [refuted, open] =
-        sharpener.bisect(bracket, Verdict::Refuted, if can_confirm { 0.65 } else { 1.0 })?;
+        sharpener.bisect(bracket, Verdict::Refuted, if can_confirm { REFUTING_SHARE } else { 1.0 })?;
     let [edge, beyond] = [refuted, open].map(|index| sharpener.tested[index].value);
     let (best, outward) = if edge < beyond { (Best::Least, 1.0) } else { (Best::Greatest, -1.0) };
     let confirmed = if can_confirm { sharpener.confirm(refuted, outward)? } else { None };
@@ -86,7 +103,7 @@ fn middle(a: f64, b: f64) -> f64 {
 impl Sharpener<'_> {
     /// Whether that `part` of the budget is spent.
     fn has_spent(&self, part: f64) -> bool {
-        self.tested.len() == TESTS || self.budget.spent(self.work) >= part
+        self.alphas.is_empty() || self.budget.spent(self.work) >= part
     }
 
     /// Tests `value`, and returns its index.
@@ -95,13 +112,14 @@ impl Sharpener<'_> {
         let claim = self.claim.with_constant(self.constant, &exact);
         let options = Options {
             seed: StreamKey(self.options.seed).nth(self.tested.len() as u64).0,
-            alpha: self.options.alpha / TESTS as f64,
             time: self.options.time.map(|time| time.mul_f64(SHARE)),
             ..self.options.clone()
         };
-        let test = StatementTest::new(&claim, &claim.conclusion, &options, SHARE * WORK);
-        let findings = test.run(&mut self.leads)?;
-        self.work += test.work();
+        let test = StatementTest::new(&claim, &claim.conclusion, &options, SHARE * STATEMENT_WORK);
+        let findings =
+            test.run(self.alphas.pop().expect("no test starts once the alphas are spent"), &mut self.starts)?;
+        tracing::debug!(value, verdict = %findings.verdict, "tested a constant");
+        self.work += test.work_done();
         self.tested.push(Tested { value: decimal::to_f64(&exact), exact, findings });
         Ok(self.tested.len() - 1)
     }
@@ -165,7 +183,7 @@ impl Sharpener<'_> {
         match refuted().min_by(by_value).zip(refuted().max_by(by_value)) {
             Some((least, greatest)) if self.tested.len() > 2 * STRIDES.len() => {
                 // The best end is the one towards which the claim fails less.
-                let falls = self.tested[least].excess() < self.tested[greatest].excess() - 0.05;
+                let falls = self.tested[least].excess() < self.tested[greatest].excess() - CLEAR_FALL;
                 let (index, best) = if falls { (least, Best::Greatest) } else { (greatest, Best::Least) };
                 self.finish(index, best, |sharp| Sharp { unbounded: true, ..sharp })
             }

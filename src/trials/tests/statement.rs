@@ -1,34 +1,53 @@
 //! From a statement to its verdict.
 
-use super::diagnosis::Doubt;
-use super::schedule::{Results, Schedule};
+use super::cell_test::CellTest;
+use super::schedule::{TestedCells, run_tests};
 use super::stored::{self, DrawSearch};
 use crate::error::{Error, Result};
 use crate::findings::{Exploration, Findings, Refutation, Sampling, Suspicion, TestedCell};
-use crate::options::Options;
-use crate::trials::WORK;
-use crate::trials::cells::explore::{SURVEY, explore, summary, survey};
-use crate::trials::cells::failure_event::FailureEvent;
-use crate::trials::cells::grid;
-use crate::trials::cells::space::Coordinates;
+use crate::options::{MILLISECOND, Options, Work};
+use crate::trials::cells::{Coordinates, FailureEvent, SURVEYED, explore, grid, summary, survey};
+use crate::trials::decide::Doubt;
 use crate::trials::parameters::Parameters;
-use crate::trials::run::runner::{Account, StreamKey, for_each_cell};
+use crate::trials::streams::StreamKey;
+use crate::trials::work::{Account, STATEMENT_WORK, for_each_cell};
+use crate::trusted::confidence::Alpha;
 use crate::trusted::terms::{Claim, Statement, Verdict};
 use crate::trusted::{Admissible, Case, Counterexample, Judgement, judge};
 
-/// The part of the budget that a relation with no probability gets, and the part of that for stored draws.
-const SURE: [f64; 2] = [0.25, 0.1];
+/// A relation with no probability can only be `held`, so it gets this part of the budget.
+const SURE_SHARE: f64 = 0.25;
+/// It first spends this part of that on distorted draws, which refute most false ones at once.
+const DISTORTED_SHARE: f64 = 0.1;
 /// The part of the budget that a cell may take to be confirmed, when that cannot confirm the claim.
 const IDLE_PATIENCE: f64 = 0.005;
 
-/// The nanoseconds of the trials that look for draws which meet the hypotheses.
-const ADMISSIBLE_WORK: f64 = 2e8;
+/// What the search for draws that meet the hypotheses may take.
+const ADMISSIBLE_WORK: Work = 200.0 * MILLISECOND;
 
 /// A witness is written as Python only if it has no more lines than this.
 const PRINTED_LINES: usize = 32;
 
-/// One test of one statement.
-pub(crate) struct StatementTest<'a> {
+/// Tests one statement of a random claim.
+pub(crate) fn test(
+    claim: &Claim,
+    statement: &Statement,
+    options: &Options,
+    alpha: Alpha,
+) -> Result<Findings> {
+    StatementTest::new(claim, statement, options, STATEMENT_WORK).run(alpha, &mut Vec::new())
+}
+
+/// Certified draws that meet the hypotheses of a random claim, with both sides of `statement` defined.
+pub(crate) fn admissible(
+    claim: &Claim,
+    statement: &Statement,
+    options: &Options,
+) -> Result<Option<Admissible>> {
+    StatementTest::new(claim, statement, options, STATEMENT_WORK).admissible()
+}
+
+pub(super) struct StatementTest<'a> {
     failure: FailureEvent<'a>,
     options: &'a Options,
     account: Account,
@@ -36,21 +55,22 @@ pub(crate) struct StatementTest<'a> {
 }
 
 impl<'a> StatementTest<'a> {
-    /// `work` is the budget in nanoseconds, unless the options give a time.
-    pub fn new(claim: &'a Claim, statement: &'a Statement, options: &'a Options, work: f64) -> Self {
+    /// `work` is the budget, unless the options give a time.
+    pub fn new(claim: &'a Claim, statement: &'a Statement, options: &'a Options, work: Work) -> Self {
         let account =
-            Account::new(options, if statement.probability.is_some() { work } else { SURE[0] * work });
+            Account::new(options, if statement.probability.is_some() { work } else { SURE_SHARE * work });
         Self { failure: FailureEvent::new(claim, statement), options, account, key: StreamKey(options.seed) }
     }
 
-    /// The nanoseconds that have been spent.
-    pub fn work(&self) -> f64 {
+    pub fn work_done(&self) -> Work {
         self.account.done()
     }
 
-    /// A search of ranges also starts from `leads`, and leaves its own weakest cells there.
-    pub fn run(&self, leads: &mut Vec<Coordinates>) -> Result<Findings> {
+    /// A search of ranges also starts from `starts`, and leaves its own weakest cells there.
+    pub fn run(&self, alpha: Alpha, starts: &mut Vec<Coordinates>) -> Result<Findings> {
         let FailureEvent { claim, statement, .. } = self.failure;
+        let _span =
+            tracing::debug_span!("trials", claim = claim.name(), statement = statement.text).entered();
         let is_sure = statement.probability.is_none();
         let mut brought = Vec::new();
         for witness in self.options.witnesses.iter().filter(|_| is_sure) {
@@ -60,17 +80,21 @@ impl<'a> StatementTest<'a> {
                 return Ok(Findings { brought, ..self.refuted_by(&found)? });
             }
         }
-        let (cases, explored) = self.cells(leads)?;
+        let (cases, explored) = self.cells(starts)?;
         let seeks_draws = is_sure && !self.failure.is_fixed;
-        if seeks_draws && let Some(found) = self.find_draws(&cases, "first", SURE[1] * self.account.total)? {
+        if seeks_draws
+            && let Some(found) = self.find_draws(&cases, "first", DISTORTED_SHARE * self.account.total)?
+        {
             return Ok(Findings { brought, ..self.refuted_by(&found)? });
         }
 
-        let (wanted, left_out) = (cases.len(), self.failure.left_out());
-        let can_confirm = !is_sure && grid::is_grid(claim) && left_out.is_empty();
+        let (wanted, left_out) = (cases.len(), self.failure.selection.left_out());
+        let can_confirm = !is_sure && grid::is_grid(claim) && explored.is_none() && left_out.is_empty();
         let patience = if can_confirm { 1.0 } else { IDLE_PATIENCE };
-        let (failure, account, key) = (&self.failure, &self.account, self.key.with("test"));
-        let results = Schedule { failure, account, key, alpha: self.options.alpha, patience }.test(cases)?;
+        tracing::debug!(cells = wanted, left_out = left_out.len(), can_confirm, "chose the cells");
+        let start = |(case, alpha)| CellTest::new(&self.failure, case, self.key.with("test"), alpha);
+        let tests = for_each_cell(cases.into_iter().zip(alpha.split(wanted)).collect(), |_| 0.0, start)?;
+        let results = run_tests(tests, &self.account, patience)?;
         let all_are = |verdict| {
             results.cells.len() == wanted && results.cells.iter().all(|(_, cell)| cell.verdict == verdict)
         };
@@ -81,7 +105,7 @@ impl<'a> StatementTest<'a> {
                 match self.find_draws(
                     std::slice::from_ref(case),
                     "second",
-                    self.account.total.max(SURE[0] * WORK),
+                    self.account.total.max(SURE_SHARE * STATEMENT_WORK),
                 )? {
                     Some(found) => return Ok(Findings { brought, ..self.refuted_by(&found)? }),
                     None if self.failure.is_fixed => Verdict::Refuted,
@@ -112,51 +136,53 @@ impl<'a> StatementTest<'a> {
     }
 
     /// Stored draws that meet the hypotheses, in some small cell.
-    pub fn admissible(&self) -> Result<Option<Admissible>> {
+    fn admissible(&self) -> Result<Option<Admissible>> {
         let (failure, account, key) = (&self.failure, &self.account, self.key.with("admissible"));
         let cases = match self.selected()? {
             Some(cases) => cases,
-            None => {
-                survey(failure, account, key, SURVEY)?.1.into_iter().map(|candidate| candidate.case).collect()
-            }
+            None => survey(failure, account, key, SURVEYED)?
+                .1
+                .into_iter()
+                .map(|candidate| candidate.case)
+                .collect(),
         };
-        stored::admissible(&DrawSearch { failure, account, key, work: ADMISSIBLE_WORK }, &cases)
+        DrawSearch { failure, account, key, work: ADMISSIBLE_WORK }.admissible(&cases)
     }
 
-    /// Every cell that meets the hypotheses on parameters; `None` if ranges give too many.
+    /// Every cell that meets the hypotheses on parameters; `None` if there are too many.
     fn selected(&self) -> Result<Option<Vec<Case>>> {
         let failure = &self.failure;
         let Some(cases) = grid::cells(failure.claim)? else { return Ok(None) };
         let select = |case: Case| {
-            let conditions = failure.conditions(&mut Parameters::of(failure.claim, &case)?)?;
+            let conditions = failure.selection.conditions(&mut Parameters::of(failure.claim, &case)?)?;
             Ok((!conditions.contains(&false)).then_some(case))
         };
         Ok(Some(for_each_cell(cases, |_| 0.0, select)?.into_iter().flatten().collect()))
     }
 
     /// The cells to test, and how they were found if they are not all that there are.
-    fn cells(&self, leads: &mut Vec<Coordinates>) -> Result<(Vec<Case>, Option<Exploration>)> {
+    fn cells(&self, starts: &mut Vec<Coordinates>) -> Result<(Vec<Case>, Option<Exploration>)> {
         let (failure, key) = (&self.failure, self.key.with("explore"));
         if let Some(cases) = self.selected()? {
             return Ok((cases, None));
         }
         // Where nothing may fail, no cell is weaker than another until one does fail.
         let (candidates, explored) = if failure.statement.probability.is_none() && !failure.is_fixed {
-            let candidates = survey(failure, &self.account, key, SURVEY)?.1;
-            let explored = summary(failure, candidates.iter().map(|candidate| &candidate.case), 0)?;
+            let candidates = survey(failure, &self.account, key, SURVEYED)?.1;
+            let explored = summary(failure.claim, candidates.iter().map(|candidate| &candidate.case), 0)?;
             (candidates, explored)
         } else {
-            explore(failure, &self.account, key, leads)?
+            explore(failure, &self.account, key, starts)?
         };
         let cases;
-        (*leads, cases) =
+        (*starts, cases) =
             candidates.into_iter().map(|candidate| (candidate.coordinates, candidate.case)).unzip();
         Ok((cases, Some(explored)))
     }
 
-    fn find_draws(&self, cases: &[Case], label: &str, work: f64) -> Result<Option<Counterexample>> {
+    fn find_draws(&self, cases: &[Case], label: &str, work: Work) -> Result<Option<Counterexample>> {
         let (failure, account) = (&self.failure, &self.account);
-        stored::counterexample(&DrawSearch { failure, account, key: self.key.with(label), work }, cases)
+        DrawSearch { failure, account, key: self.key.with(label), work }.counterexample(cases)
     }
 
     fn refuted_by(&self, found: &Counterexample) -> Result<Findings> {
@@ -192,7 +218,7 @@ impl<'a> StatementTest<'a> {
         ))
     }
 
-    fn remarks(&self, results: &Results, wanted: usize) -> Vec<String> {
+    fn remarks(&self, results: &TestedCells, wanted: usize) -> Vec<String> {
         let reached = results.cells.len();
         let mut remarks = Vec::new();
         if wanted == 0 {

@@ -157,10 +157,12 @@ impl<A: Arithmetic> Machine<A> {
     }
 
     /// The entries of an output, or of anything that an output needs.
+    #[inline]
     pub fn value(&self, slot: Slot) -> Result<&[A::Number], Fault> {
         self.faults[slot.0].map_or_else(|| Ok(&self.values[self.places[slot.0].clone()]), Err)
     }
 
+    #[inline]
     pub fn scalar(&self, slot: Slot) -> Result<&A::Number, Fault> {
         self.value(slot).map(|entries| &entries[0])
     }
@@ -273,9 +275,11 @@ impl<A: Arithmetic> Machine<A> {
             Op::Orientation(a) => out[0] = signed(orientation(arithmetic, at(a))),
             Op::Branch(condition, a, b) => match arithmetic.sign(&at(condition)[0]) {
                 Some(sign) => out.clone_from_slice(at(if sign.is_lt() { a } else { b })),
-                // (a + b ± (a - b)) / 2 is each in turn.
+                // (a + b ± (a - b)) / 2 is each in turn. A condition that may have no value passes that on.
                 None => zip(at(a), at(b), out, |a, b| {
-                    let spread = arithmetic.multiply(&arithmetic.either_sign(), &arithmetic.subtract(a, b));
+                    let sign = arithmetic
+                        .add(&arithmetic.either_sign(), &arithmetic.multiply(zero, &at(condition)[0]));
+                    let spread = arithmetic.multiply(&sign, &arithmetic.subtract(a, b));
                     Ok(arithmetic.multiply(half, &arithmetic.add(&arithmetic.add(a, b), &spread)))
                 })?,
             },

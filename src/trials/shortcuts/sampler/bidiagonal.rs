@@ -10,7 +10,7 @@
 use std::array::from_fn;
 
 use super::{
-    Array, Cell, LANES, Lanes, MAX_DIMENSION, Matrix, Quantity, Sum, TooLarge, chord, draws,
+    Array, Cell, LANES, Lanes, MAX_DIMENSION, Matrix, Quantity, Sum, TooLarge, chord, entries,
     small_eigenvalues,
 };
 use crate::kernel::secular::{Root, Row, eigenvalue};
@@ -68,7 +68,7 @@ impl Bidiagonal {
 
     /// Roughly the nanoseconds that one trial takes.
     pub(crate) fn cost(cell: &Cell, columns: u64) -> f64 {
-        20.0 + 10.0 * columns as f64 + draws::energy_cost(cell)
+        20.0 + 10.0 * columns as f64 + entries::energy_cost(cell)
     }
 
     /// A bound on the error of `quantity` as a part of its value, however small that is, if it has one.
@@ -95,7 +95,7 @@ impl Bidiagonal {
         stream.fill_chi_square(&self.laws, self.variables.as_chunks_mut().0);
         if self.cell.signal != Signal::Gaussian {
             stream.fill_normal(std::slice::from_mut(&mut self.z));
-            self.excess_energy = from_fn(|_| draws::excess_energy(stream, &self.cell, &mut self.scratch));
+            self.excess_energy = from_fn(|_| entries::excess_energy(stream, &self.cell, &mut self.scratch));
         }
     }
 
@@ -127,7 +127,7 @@ impl Bidiagonal {
                 Quantity::LogDet => self.log_determinant(),
                 Quantity::Trace(matrix) => self.trace(matrix),
                 Quantity::Frobenius(matrix) => self.frobenius(matrix),
-                Quantity::TermNorm(_) | Quantity::NormMax(_) => {
+                Quantity::SummandNorm(_) | Quantity::NormMax(_) => {
                     unreachable!("B has neither terms nor entries")
                 }
             };

@@ -8,7 +8,7 @@ use rand::Rng;
 use super::moments::Moments;
 use super::route::{Needs, Route};
 use super::solver::{Solver, Top, Weights};
-use super::{Cell, Matrix, Quantity, Sum, Term, TooLarge, Vectors, chord, length};
+use super::{Cell, Matrix, Quantity, Sum, Summand, TooLarge, Vectors, chord, length};
 use crate::kernel::simd::{Aligned, padded, vectorised};
 use crate::kernel::vector::{add_multiple, dot, scale};
 use crate::kernel::{Error, Extremes, Stream, SymmetricEigen, mirror};
@@ -102,12 +102,12 @@ impl Dense {
             Quantity::Norm(Matrix::P22) => {
                 self.solver.block_norm(&self.moments, &self.vectors.theta).unwrap_or(f64::NAN)
             }
-            Quantity::TermNorm(Term::P1) => nu * excess.abs(),
-            Quantity::TermNorm(Term::P2) => {
+            Quantity::SummandNorm(Summand::P1) => nu * excess.abs(),
+            Quantity::SummandNorm(Summand::P2) => {
                 nu.sqrt()
                     * (dot(&self.moments.w_bar, &self.vectors.theta).abs() + length(&self.moments.w_bar))
             }
-            Quantity::TermNorm(Term::P3) => self.norm(Weights { cross: 0.0, signal: 0.0 }),
+            Quantity::SummandNorm(Summand::P3) => self.norm(Weights { cross: 0.0, signal: 0.0 }),
             Quantity::NormMax(sum) => vectorised!(_ => {
                 // Magnitudes are ordered as their bits are, and a maximum of integers vectorises.
                 let mut largest = 0;
@@ -258,9 +258,9 @@ impl Dense {
         let (signal, cross) = match sum {
             Sum::SigmaHat => (nu * (1.0 + excess), nu.sqrt()),
             Sum::P => (nu * excess, nu.sqrt()),
-            Sum::Only(Term::P1) => (nu * excess, 0.0),
-            Sum::Only(Term::P2) => (0.0, nu.sqrt()),
-            Sum::Only(Term::P3) => (0.0, 0.0),
+            Sum::Only(Summand::P1) => (nu * excess, 0.0),
+            Sum::Only(Summand::P2) => (0.0, nu.sqrt()),
+            Sum::Only(Summand::P3) => (0.0, 0.0),
         };
         let (theta, w_bar, column) =
             (&self.vectors.theta[j..d], &self.moments.w_bar[j..d], &mut self.u[j..d]);

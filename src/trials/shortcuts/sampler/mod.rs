@@ -10,7 +10,7 @@
 
 mod bidiagonal;
 mod dense;
-mod draws;
+mod entries;
 mod moments;
 mod route;
 mod samples;
@@ -79,14 +79,14 @@ pub(crate) enum Quantity {
     /// `log det Sigma_hat`, for `n >= d`. Only [`Bidiagonal`] has it.
     LogDet,
     /// The spectral norm of a term. Only [`Dense`] has it.
-    TermNorm(Term),
+    SummandNorm(Summand),
     /// The largest absolute entry. Only [`Dense`] has it.
     NormMax(Sum),
 }
 
 /// One of the three terms that sum to `P`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Term {
+pub(crate) enum Summand {
     P1,
     P2,
     P3,
@@ -97,13 +97,13 @@ pub(crate) enum Term {
 pub(crate) enum Sum {
     SigmaHat,
     P,
-    Only(Term),
+    Only(Summand),
 }
 
 impl Sum {
     /// Whether `P3` is among its terms.
     fn has_noise(self) -> bool {
-        !matches!(self, Self::Only(Term::P1 | Term::P2))
+        !matches!(self, Self::Only(Summand::P1 | Summand::P2))
     }
 }
 

@@ -3,7 +3,7 @@
 
 use super::route::{Needs, Route};
 use super::samples::Samples;
-use super::{Cell, LANES, Lanes, draws};
+use super::{Cell, LANES, Lanes, entries};
 use crate::kernel::gram::{add_gram, add_sign_gram, block_height};
 use crate::kernel::simd::{Aligned, padded, vectorised};
 use crate::kernel::vector::{Rows, add_multiple, dot, scale};
@@ -93,7 +93,7 @@ impl Moments {
     /// Draws `len` values of the signal, followed by zeros up to `stride`.
     fn draw_signal(&mut self, stream: &mut Stream, len: usize, stride: usize) {
         self.signal.resize(stride);
-        draws::fill(stream, self.cell.signal, &mut self.signal, len, stride);
+        entries::fill(stream, self.cell.signal, &mut self.signal, len, stride);
         self.excess_energy += dot(&self.signal, &self.signal) - len as f64;
     }
 
@@ -103,8 +103,8 @@ impl Moments {
         let most = if self.p3.is_empty() { ((1 << 16) / d).max(LANES) } else { usize::MAX };
         let height = block_height(self.cell.n, d).min(padded(most.min(1 << 16)));
         self.noise.resize(height * d);
-        for len in draws::blocks(self.cell.n, height) {
-            draws::fill(stream, draws::entry_law(self.cell.noise), &mut self.noise, len, height);
+        for len in entries::blocks(self.cell.n, height) {
+            entries::fill(stream, entries::entry_law(self.cell.noise), &mut self.noise, len, height);
             if self.cell.noise == Noise::Sphere {
                 self.signal.resize(height);
                 vectorised!(_ => project_on_sphere(&mut self.noise, &mut self.signal[..len], height));
@@ -119,10 +119,10 @@ impl Moments {
 
     fn count_signs(&mut self, stream: &mut Stream) {
         let d = self.cell.d;
-        for len in draws::blocks(self.cell.n, SIGN_BLOCK) {
-            let words = draws::words(len);
+        for len in entries::blocks(self.cell.n, SIGN_BLOCK) {
+            let words = entries::words(len);
             self.signs.resize(words * d);
-            draws::fill_bits(stream, &mut self.signs, len);
+            entries::fill_bits(stream, &mut self.signs, len);
             if !self.p3.is_empty() {
                 add_sign_gram(&self.signs, d, len, &mut self.p3, &mut self.scratch);
             }
@@ -143,14 +143,14 @@ impl Moments {
     /// the other `n - 1` has `j - 1` normal entries and then `chi(n - j)`.
     fn sum_bartlett_factor(&mut self, stream: &mut Stream) {
         let (d, height) = (self.cell.d, padded(self.cell.d + 1));
-        self.excess_energy = draws::excess_energy(stream, &self.cell, &mut self.signal);
+        self.excess_energy = entries::excess_energy(stream, &self.cell, &mut self.signal);
         if self.p3.is_empty() {
-            draws::fill(stream, Signal::Gaussian, &mut self.w_bar, d, padded(d));
+            entries::fill(stream, Signal::Gaussian, &mut self.w_bar, d, padded(d));
         } else {
             stream.fill_chi_square(&self.pivot_laws, &mut self.pivots);
             self.noise.resize(height * d);
             for (j, column) in self.noise.chunks_mut(height).enumerate() {
-                draws::fill(stream, Signal::Gaussian, &mut column[..padded(j + 1)], j + 1, padded(j + 1));
+                entries::fill(stream, Signal::Gaussian, &mut column[..padded(j + 1)], j + 1, padded(j + 1));
                 column[j + 1] = self.pivots[j][0].sqrt();
                 self.w_bar[j] = column[0];
             }

@@ -1,6 +1,6 @@
 //! The ways to run a dense trial, and the choice among them.
 
-use super::{Array, Cell, MAX_DIMENSION, Matrix, Quantity, Term, TooLarge, draws};
+use super::{Array, Cell, MAX_DIMENSION, Matrix, Quantity, Summand, TooLarge, entries};
 use crate::kernel::simd::padded;
 use crate::model::Noise;
 
@@ -38,13 +38,13 @@ impl Needs {
             match quantity {
                 Quantity::Err | Quantity::Sin | Quantity::Cos => needs.top = true,
                 Quantity::Eig(Matrix::SigmaHat, 1) | Quantity::Norm(Matrix::SigmaHat) => needs.top = true,
-                Quantity::Norm(_) | Quantity::TermNorm(Term::P3) => needs.edges += 1,
+                Quantity::Norm(_) | Quantity::SummandNorm(Summand::P3) => needs.edges += 1,
                 Quantity::Eig(Matrix::P22, 1) => needs.edges += 1,
                 Quantity::Eig(..) => needs.spectra = (needs.spectra + 1).min(3),
                 Quantity::Trace(_) | Quantity::Frobenius(_) => (needs.entries, needs.products) = (true, true),
                 Quantity::NormMax(sum) => needs.entries |= sum.has_noise(),
                 Quantity::P11 | Quantity::NormPTilde => needs.products = true,
-                Quantity::TermNorm(_) | Quantity::SpikedEig(..) | Quantity::LogDet => {}
+                Quantity::SummandNorm(_) | Quantity::SpikedEig(..) | Quantity::LogDet => {}
             }
         }
         for array in arrays {
@@ -135,11 +135,11 @@ impl Route {
             order * order * (1.0 + rows / if signs { 1500.0 } else { 48.0 }) + rows * order / 4.0
         };
 
-        let entry = if signs { 0.03 } else { draws::entry_cost(draws::entry_law(cell.noise)) };
+        let entry = if signs { 0.03 } else { entries::entry_cost(entries::entry_law(cell.noise)) };
         let drawing = match self {
-            Self::Bartlett if needs.second_moments() => draws::energy_cost(cell) + d * (20.0 + d),
-            Self::Bartlett => draws::energy_cost(cell) + 50.0 + d,
-            _ => n * (draws::entry_cost(cell.signal) + cell.d as f64 * entry),
+            Self::Bartlett if needs.second_moments() => entries::energy_cost(cell) + d * (20.0 + d),
+            Self::Bartlett => entries::energy_cost(cell) + 50.0 + d,
+            _ => n * (entries::entry_cost(cell.signal) + cell.d as f64 * entry),
         };
         // Numbers that have outgrown the cache take far longer.
         let sweep = n * (2.0 + d / if signs || n * d < 1e6 { 8.0 } else { 3.0 });

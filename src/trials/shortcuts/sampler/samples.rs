@@ -1,6 +1,6 @@
 //! The noise `W`, kept whole: a sample to a row, of numbers or of packed signs.
 
-use super::{Cell, draws};
+use super::{Cell, entries};
 use crate::kernel::Stream;
 use crate::kernel::gram::{add_gram, add_sign_gram};
 use crate::kernel::simd::{Aligned, padded};
@@ -11,7 +11,7 @@ use crate::model::Noise;
 macro_rules! with_rows {
     ($samples:expr, $rows:ident => $body:expr) => {
         if $samples.noise == Noise::Rademacher {
-            let $rows = Rows::signs(&$samples.signs, draws::words($samples.d));
+            let $rows = Rows::signs(&$samples.signs, entries::words($samples.d));
             $body
         } else {
             let $rows = Rows::numbers(&$samples.numbers, padded($samples.d));
@@ -40,17 +40,17 @@ impl Samples {
     pub(super) fn draw(&mut self, stream: &mut Stream, signal: &[f64], sum: &mut [f64]) {
         let (n, d, stride) = (self.n, self.d, padded(self.d));
         if self.noise == Noise::Rademacher {
-            self.signs.resize(n * draws::words(d));
-            draws::fill_bits(stream, &mut self.signs, d);
+            self.signs.resize(n * entries::words(d));
+            entries::fill_bits(stream, &mut self.signs, d);
             return self.add_combination(signal, sum);
         }
         self.numbers.resize(n * stride);
         // A few samples at a time, to use them while they are in cache.
         let group = 4 * (512 / stride).max(1);
         for (samples, signal) in self.numbers.chunks_mut(group * stride).zip(signal[..n].chunks(group)) {
-            draws::fill(stream, draws::entry_law(self.noise), samples, d, stride);
+            entries::fill(stream, entries::entry_law(self.noise), samples, d, stride);
             if self.noise == Noise::Sphere {
-                samples.chunks_mut(stride).for_each(|sample| draws::rescale(sample, (d as f64).sqrt()));
+                samples.chunks_mut(stride).for_each(|sample| entries::rescale(sample, (d as f64).sqrt()));
             }
             Rows::numbers(samples, stride).add_combination(signal, sum);
         }

@@ -25,7 +25,7 @@ fn every_quantity(d: usize) -> Vec<Quantity> {
 
 /// A dense sampler that may be asked for anything.
 fn thorough(cell: &Cell) -> Result<Dense, TooLarge> {
-    Dense::new(cell, &Needs::of([Quantity::Err], [Array::Sum(Sum::Only(Term::P3))]))
+    Dense::new(cell, &Needs::of([Quantity::Err], [Array::Sum(Sum::Only(Summand::P3))]))
 }
 
 /// A dense sampler for the error alone.
@@ -66,7 +66,7 @@ fn plain(model: &SpikedModel, sigma_hat: &DMatrix<f64>, quantities: &[Quantity])
         Quantity::LogDet => sigma_hat.determinant().ln(),
         Quantity::NormMax(Sum::SigmaHat) => sigma_hat.amax(),
         Quantity::NormMax(Sum::P) => p.amax(),
-        Quantity::TermNorm(_) | Quantity::NormMax(_) => {
+        Quantity::SummandNorm(_) | Quantity::NormMax(_) => {
             unreachable!("Sigma_hat does not tell the terms apart")
         }
     };
@@ -148,10 +148,11 @@ fn dense_quantities_and_arrays_are_those_of_its_matrix() {
 
                 let p = model.perturbation(&sigma_hat).unwrap();
                 let blocks = model.blocks(&p).unwrap();
-                let [p1, p2, p3] = [Term::P1, Term::P2, Term::P3]
+                let [p1, p2, p3] = [Summand::P1, Summand::P2, Summand::P3]
                     .map(|term| array(&mut sampler, Array::Sum(Sum::Only(term)), d, d));
-                for (term, matrix) in [(Term::P1, &p1), (Term::P2, &p2), (Term::P3, &p3)] {
-                    let (norm, expected) = (Quantity::TermNorm(term), matrix.symmetric_eigenvalues().amax());
+                for (term, matrix) in [(Summand::P1, &p1), (Summand::P2, &p2), (Summand::P3, &p3)] {
+                    let (norm, expected) =
+                        (Quantity::SummandNorm(term), matrix.symmetric_eigenvalues().amax());
                     assert_close(&cell, &[norm], [sampler.measure(norm)].into_iter(), &[expected]);
                     assert_eq!(sampler.measure(Quantity::NormMax(Sum::Only(term))), matrix.amax());
                 }
@@ -230,7 +231,7 @@ fn kept_draws(sampler: &Dense, n: usize, d: usize) -> Draws {
 /// The routes that skip `P3` still draw `w_bar` and the signal's energy from their laws.
 #[test]
 fn the_first_two_terms_have_their_laws_without_the_third() {
-    let terms = [Term::P1, Term::P2].map(Quantity::TermNorm);
+    let terms = [Summand::P1, Summand::P2].map(Quantity::SummandNorm);
     for (noise, signal, direction) in every_law().step_by(4) {
         let cell = Cell { noise, signal, direction, ..gaussian(5, 4, 1.5) };
         let (mut sampler, mut stream) =
@@ -376,7 +377,7 @@ fn every_dense_route_has_the_law_of_the_model() {
         let (d, n) = [(3, 4), (9, 5), (2, 67), (5, 13)][i / 2 % 4];
         let cell = Cell { noise, signal, direction, ..gaussian(d, n, 1.5) };
         let expected = model_sample(&cell, &quantities);
-        let needs = Needs::of(quantities, [Array::Sum(Sum::Only(Term::P3))]);
+        let needs = Needs::of(quantities, [Array::Sum(Sum::Only(Summand::P3))]);
         for route in [Route::Kept, Route::choose(&cell, &needs).unwrap()] {
             let (mut sampler, mut stream) = (Dense::on_route(&cell, &needs, route), Stream::new(7, 0));
             let mut trial = || {
@@ -399,10 +400,10 @@ fn blocks_count_every_sample_once() {
             let mut sampler = thorough(&cell).unwrap();
             sampler.draw(&mut Stream::new(8, 0));
             assert!(
-                array(&mut sampler, Array::Sum(Sum::Only(Term::P3)), d, d).trace().abs() < 1e-12,
+                array(&mut sampler, Array::Sum(Sum::Only(Summand::P3)), d, d).trace().abs() < 1e-12,
                 "{cell:?}"
             );
-            assert_eq!(array(&mut sampler, Array::Sum(Sum::Only(Term::P1)), d, d).amax(), 0.0, "{cell:?}");
+            assert_eq!(array(&mut sampler, Array::Sum(Sum::Only(Summand::P1)), d, d).amax(), 0.0, "{cell:?}");
         }
     }
 }

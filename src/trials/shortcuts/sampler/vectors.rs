@@ -1,6 +1,6 @@
 //! `theta` and `theta_hat`, entry by entry.
 
-use super::{Cell, draws};
+use super::{Cell, entries};
 use crate::kernel::Stream;
 use crate::kernel::simd::{Aligned, padded};
 use crate::kernel::vector::{add_multiple, dot};
@@ -29,9 +29,9 @@ impl Vectors {
     /// uniform, and independent of every [`Quantity`](super::Quantity).
     pub(crate) fn draw(&mut self, stream: &mut Stream, sin: f64, cos: f64) {
         self.draw_theta(stream);
-        draws::fill(stream, Signal::Gaussian, &mut self.across, self.d, padded(self.d));
+        entries::fill(stream, Signal::Gaussian, &mut self.across, self.d, padded(self.d));
         remove_component(&self.theta, &mut self.across);
-        draws::rescale(&mut self.across, sin);
+        entries::rescale(&mut self.across, sin);
         self.compose(sin, cos);
     }
 
@@ -50,8 +50,8 @@ impl Vectors {
 
     pub(super) fn draw_theta(&mut self, stream: &mut Stream) {
         if self.random {
-            draws::fill(stream, Signal::Gaussian, &mut self.theta, self.d, padded(self.d));
-            draws::rescale(&mut self.theta, 1.0);
+            entries::fill(stream, Signal::Gaussian, &mut self.theta, self.d, padded(self.d));
+            entries::rescale(&mut self.theta, 1.0);
         }
     }
 

@@ -1,86 +1,24 @@
 //! Second opinions on what `f64` leaves in doubt: with a wider range of exponents, and then in intervals.
 
-use std::cmp::Ordering;
-
 use super::plan::Plan;
 use crate::decimal::Rational;
 use crate::error::Result;
-use crate::float::{Extended, Rounded, Scaled, Tracking};
-use crate::trials::decide::cancel::cancelled;
+use crate::float::{Extended, Rounded, Tracking};
+use crate::options::{MICROSECOND, Work};
+use crate::trials::decide::{
+    cancelled, in_extended_range, in_intervals, interval_cost, is_final, needed, outputs, sides,
+};
 use crate::trusted::interval::{Enclosure, Rigorous};
 use crate::trusted::tape::{Arithmetic, Fault, Machine, Op, Slot, Tape, Test};
 
 /// The precision of a trial's intervals.
 const INTERVALS: Rigorous = Rigorous { bits: 128 };
-/// A trial is evaluated in intervals only if that takes no more nanoseconds than this.
-const MOST_INTERVAL_COST: f64 = 2e5;
+/// A trial is evaluated in intervals only if that takes no more than this, the work of a block of plain ones.
+const MOST_INTERVAL_COST: Work = 200.0 * MICROSECOND;
 /// After this many comparisons in a row that stay in doubt, the rest of a block gets no second opinion.
 const PATIENCE: u32 = 8;
 /// The magnitudes to which a settled excess is confined, so that it keeps its sign in an `f64`.
 const EXCESSES: [f64; 2] = [1e-300, 1e300];
-
-/// Whether a comparison holds; `None` if its sides are defined and cannot be told apart.
-pub(crate) type Decision = Result<Option<bool>, Fault>;
-
-pub(crate) fn is_final(decision: Decision) -> bool {
-    matches!(decision, Ok(Some(_)) | Err(Fault::Undefined))
-}
-
-/// What a machine must compute to decide a [`cancelled`] test.
-pub(crate) fn outputs(test: &Test) -> [Slot; 4] {
-    [test.sides[0], test.sides[1], test.lower, test.upper]
-}
-
-/// `lower` and `upper` of a [`cancelled`] test.
-pub(crate) fn sides<'m, A: Arithmetic>(
-    machine: &'m Machine<A>,
-    test: &Test,
-) -> Result<[&'m A::Number; 2], Fault> {
-    let found = outputs(test).map(|slot| machine.scalar(slot));
-    if found.iter().any(|side| matches!(side, Err(Fault::Undefined))) {
-        return Err(Fault::Undefined);
-    }
-    found[0].and(found[1])?;
-    Ok([found[2]?, found[3]?])
-}
-
-pub(crate) fn in_extended_range(machine: &Machine<Extended>, test: &Test) -> Decision {
-    let [lower, upper] = sides(machine, test)?;
-    // A sampler's NaN, which stands for no value, may have been cancelled.
-    if test.sides.iter().any(|&side| machine.scalar(side).is_ok_and(|side| side.narrowed().value.is_nan())) {
-        return Err(Fault::Undecided);
-    }
-    let [room, excess] = [Extended.subtract(upper, lower), Extended.subtract(lower, upper)];
-    let is_positive = |x: Scaled| Extended.sign(&x) == Some(Ordering::Greater);
-    Ok(if is_positive(room) || (room.is_nonnegative() && !test.strict) {
-        Some(true)
-    } else {
-        (is_positive(excess) || (excess.is_nonnegative() && test.strict)).then_some(false)
-    })
-}
-
-pub(crate) fn in_intervals(math: Rigorous, machine: &Machine<Rigorous>, test: &Test) -> Decision {
-    let [lower, upper] = sides(machine, test)?;
-    match math.subtract(upper, lower) {
-        Enclosure::Unknown => Err(Fault::Undecided),
-        room => Ok(math.sign(&room).map(|sign| sign.is_gt() || (sign.is_eq() && !test.strict))),
-    }
-}
-
-/// Roughly the nanoseconds that `outputs` take in intervals.
-pub(crate) fn interval_cost(math: Rigorous, tape: &Tape, outputs: impl IntoIterator<Item = Slot>) -> f64 {
-    let (multiplications, numbers) = tape.cost(outputs);
-    (50.0 * multiplications + 500.0 * numbers as f64) * math.bits as f64 / 64.0
-}
-
-/// Every slot that `outputs` need.
-pub(crate) fn needed(tape: &Tape, outputs: &[Slot]) -> Vec<Slot> {
-    let operands = tape.operations(outputs.iter().copied()).flat_map(|(op, _)| op.operands());
-    let mut slots: Vec<Slot> = operands.chain(outputs.iter().copied()).collect();
-    slots.sort_unstable();
-    slots.dedup();
-    slots
-}
 
 /// A plan's tape, with its tests [`cancelled`].
 pub(crate) struct Replay {
@@ -93,8 +31,8 @@ pub(crate) struct Replay {
 impl Replay {
     pub fn new(plan: &Plan) -> Self {
         let mut tape = plan.tape.clone();
-        let tests: Vec<Test> = plan.tests.iter().map(|test| cancelled(&mut tape, test)).collect();
-        let outputs: Vec<Slot> = plan.outputs().chain(tests.iter().flat_map(outputs)).collect();
+        let tests: Vec<Test> = plan.outputs.tests.iter().map(|test| cancelled(&mut tape, test)).collect();
+        let outputs: Vec<Slot> = plan.outputs.slots().chain(tests.iter().flat_map(outputs)).collect();
         let mut inputs = needed(&tape, &outputs);
         inputs.retain(|&slot| matches!(tape.op(slot), Op::Input(_)));
         Self { tape, tests, outputs, inputs }
@@ -127,14 +65,14 @@ pub(crate) fn enclosure(math: Rigorous, rounded: &Rounded) -> Enclosure {
     }
 }
 
-/// Gives the second opinions on the trials of one runner. Nothing is built until one is asked for.
+/// Gives the second opinions on the trials of one worker. Nothing is built until one is asked for.
 #[derive(Default)]
-pub(crate) struct Settler {
+pub(super) struct SecondOpinions {
     machines: Option<Box<Machines>>,
     /// The comparisons in a row that stayed in doubt.
     failures: u32,
-    /// The nanoseconds that this block's opinions have taken.
-    pub work: f64,
+    /// What this block's opinions have taken.
+    pub work: Work,
 }
 
 struct Machines {
@@ -145,29 +83,29 @@ struct Machines {
 
 struct Opinion<A: Arithmetic> {
     machine: Machine<A>,
-    cost: f64,
+    cost: Work,
     /// The number of the trial that the machine holds.
     trial: Option<u64>,
 }
 
-/// A trial as it was first evaluated. No other trial of its runner has the same number.
+/// A trial as it was first evaluated. No other trial of its worker has the same number.
 #[derive(Clone, Copy)]
-pub(crate) struct First<'a> {
+pub(super) struct Evaluation<'a> {
     pub plan: &'a Plan,
     pub machine: &'a Machine<Tracking>,
     pub number: u64,
 }
 
 impl<A: Arithmetic> Opinion<A> {
-    fn new(replay: &Replay, arithmetic: A, cost: f64) -> Option<Self> {
+    fn new(replay: &Replay, arithmetic: A, cost: Work) -> Option<Self> {
         Some(Self { machine: replay.machine(arithmetic).ok()?, cost, trial: None })
     }
 
     fn on(
         &mut self,
-        first: First,
+        first: Evaluation,
         replay: &Replay,
-        work: &mut f64,
+        work: &mut Work,
         convert: impl Fn(&Rounded) -> A::Number,
     ) -> &Machine<A> {
         if self.trial.replace(first.number) != Some(first.number) {
@@ -182,16 +120,16 @@ impl Machines {
     /// `None` if they would be past the limit on numbers.
     fn new(plan: &Plan) -> Option<Box<Self>> {
         let replay = Replay::new(plan);
-        let (multiplications, numbers) = plan.tape.cost(plan.outputs());
+        let (multiplications, numbers) = plan.tape.cost(plan.outputs.slots());
         let extended = Opinion::new(&replay, Extended, 0.5 * multiplications + 15.0 * numbers as f64)?;
-        let cost = interval_cost(INTERVALS, &plan.tape, plan.outputs());
+        let cost = interval_cost(INTERVALS, &plan.tape, plan.outputs.slots());
         let intervals =
             (cost <= MOST_INTERVAL_COST).then(|| Opinion::new(&replay, INTERVALS, cost)).flatten();
         Some(Box::new(Self { replay, extended, intervals }))
     }
 }
 
-impl Settler {
+impl SecondOpinions {
     /// Starts a block of trials, whose results then do not depend on the blocks before it.
     pub fn reset(&mut self) {
         (self.failures, self.work) = (0, 0.0);
@@ -199,17 +137,17 @@ impl Settler {
 
     /// The plan's value with that index.
     #[cold]
-    pub fn value(&mut self, first: First, index: usize) -> Result<Rounded, Fault> {
+    pub fn value(&mut self, first: Evaluation, index: usize) -> Result<Rounded, Fault> {
         self.machines = self.machines.take().or_else(|| Machines::new(first.plan));
         let Machines { replay, extended, .. } = self.machines.as_deref_mut().ok_or(Fault::Undecided)?;
         let machine = extended.on(first, replay, &mut self.work, |&input| input.into());
-        machine.scalar(first.plan.values[index]).map(|value| value.narrowed())
+        machine.scalar(first.plan.outputs.values[index]).map(|value| value.narrowed())
     }
 
     /// The excess of the plan's test with that index, which has a clear sign if the test is decided.
     /// `None` if there is no second opinion.
     #[cold]
-    pub fn excess(&mut self, first: First, index: usize) -> Option<Result<Rounded, Fault>> {
+    pub fn excess(&mut self, first: Evaluation, index: usize) -> Option<Result<Rounded, Fault>> {
         self.machines = self.machines.take().or_else(|| Machines::new(first.plan));
         let Machines { replay, extended, intervals } = self.machines.as_deref_mut()?;
         let has_patience = self.failures < PATIENCE;

@@ -2,7 +2,7 @@
 
 use crate::findings::Unreliable;
 use crate::float::Rounded;
-use crate::trials::rare::tail_index::Largest;
+use crate::trials::rare::Largest;
 
 /// A tail with this Pareto shape or more has no variance.
 const HEAVY: f64 = 0.5;
@@ -16,7 +16,7 @@ const SLIGHT: f64 = 1e-6;
 /// Sums of `(value - origin) / unit` and of its square. The first value is the origin, so that nothing cancels,
 /// and the unit follows the largest deviation, so that nothing overflows or underflows.
 #[derive(Clone)]
-pub(crate) struct Moments {
+pub(crate) struct RunningMean {
     count: u64,
     /// The trials that had no finite value.
     pub undefined: u64,
@@ -30,14 +30,14 @@ pub(crate) struct Moments {
     tails: [Largest; 2],
 }
 
-impl Default for Moments {
+impl Default for RunningMean {
     fn default() -> Self {
         let (per_unit, tails) = (1.0 / f64::MIN_POSITIVE, Default::default());
         Self { count: 0, undefined: 0, origin: 0.0, per_unit, sum: 0.0, squares: 0.0, rounding: 0.0, tails }
     }
 }
 
-impl Moments {
+impl RunningMean {
     #[inline]
     pub fn add(&mut self, Rounded { value, error }: Rounded) {
         if !value.is_finite() {
@@ -109,7 +109,8 @@ impl Moments {
         let fourth_powers = self.tails.iter().zip([mean, -mean]).flat_map(|(tail, mean)| {
             tail.values().iter().map(move |x| ((x - mean).max(0.0) * self.per_unit).powi(4))
         });
-        let support = self.scatter().powi(2) / fourth_powers.sum::<f64>();
+        // Ties leave no furthest values, and an empty sum is -0.
+        let support = self.scatter().powi(2) / fourth_powers.sum::<f64>().abs();
         if self.undefined > 0 {
             Some(Unreliable::Undefined)
         } else if self.rounding / count > self.se().max(SLIGHT * mean.abs()) {
@@ -131,11 +132,11 @@ mod tests {
     #[test]
     fn the_standard_error_survives_any_scale_and_any_first_value() {
         for scale in [1e-250, 1.0, 1e250] {
-            let mut all = Moments::default();
+            let mut all = RunningMean::default();
             for block in [&[0.0, 1e-40][..], &[], &[3.0, 4.0, 8.0]] {
-                let mut moments = Moments::default();
-                block.iter().for_each(|x| moments.add(Rounded { value: x * scale, error: 0.0 }));
-                all.merge(moments);
+                let mut mean = RunningMean::default();
+                block.iter().for_each(|x| mean.add(Rounded { value: x * scale, error: 0.0 }));
+                all.merge(mean);
             }
             assert_relative_eq!(all.mean() / scale, 3.0, max_relative = 1e-14);
             assert_relative_eq!(all.se() / scale, 2.2f64.sqrt(), max_relative = 1e-14);

@@ -1,0 +1,199 @@
+//! The cells of a claim's ranges, as points of a unit cube, and the way from any point to the nearest edge of
+//! the hypotheses.
+
+use std::collections::HashSet;
+
+use rand::RngExt;
+
+use super::coordinates::{Coordinates, is_range, place};
+use super::failure_event::FailureEvent;
+use crate::error::Result;
+use crate::options::{MICROSECOND, Work};
+use crate::trials::parameters::Parameters;
+use crate::trials::run::MAX_COST;
+use crate::trials::streams::StreamKey;
+use crate::trials::work::{Account, for_each_cell};
+use crate::trusted::Case;
+use crate::trusted::terms::Variable;
+
+/// The cells of a survey.
+pub(crate) const SURVEYED: usize = 96;
+/// It has every corner in this many ranges. Further ranges follow the first ones.
+const CORNER_AXES: usize = 5;
+/// A cell is searched if the budget pays for this many of its trials.
+const AFFORDED_TRIALS: f64 = 8e4;
+/// If no cell is that cheap, the limit on a trial is raised by this factor, again and again.
+const DEARER: f64 = 100.0;
+/// What it takes to look at the conditions of a point.
+const INSPECTION: Work = 20.0 * MICROSECOND;
+/// The halvings that find an edge: to the last unit of an integer, and to about 5 digits of a real.
+const INTEGER_HALVINGS: u32 = 52;
+const REAL_HALVINGS: u32 = 18;
+
+/// A cell that meets every condition.
+#[derive(Clone)]
+pub(crate) struct Candidate {
+    pub coordinates: Coordinates,
+    pub case: Case,
+    /// What a trial takes there.
+    pub cost: Work,
+}
+
+pub(crate) struct Ranges<'a> {
+    pub failure: &'a FailureEvent<'a>,
+    pub account: &'a Account,
+    /// The variable behind each coordinate.
+    variables: Vec<usize>,
+    /// Cells whose trials take more are left out.
+    most_cost: Work,
+}
+
+/// What is known of a point.
+struct Inspection {
+    met: Vec<bool>,
+    case: Case,
+    cost: Work,
+}
+
+impl Inspection {
+    fn meets(&self, condition: usize) -> bool {
+        self.met.get(condition) == Some(&true)
+    }
+}
+
+impl<'a> Ranges<'a> {
+    fn new(failure: &'a FailureEvent, account: &'a Account, most_cost: Work) -> Self {
+        let claim = failure.claim;
+        let variables =
+            claim.order.iter().copied().filter(|&index| !claim.variables[index].is_drawn()).collect();
+        Self { failure, account, variables, most_cost }
+    }
+
+    pub fn variable(&self, axis: usize) -> &Variable {
+        &self.failure.claim.variables[self.variables[axis]]
+    }
+
+    pub fn is_range(&self, axis: usize) -> bool {
+        is_range(self.variable(axis))
+    }
+
+    /// The axes that are ranges, the last first, but for one.
+    pub fn axes(&self, but: Option<usize>) -> Vec<usize> {
+        (0..self.variables.len()).rev().filter(|&axis| self.is_range(axis) && Some(axis) != but).collect()
+    }
+
+    /// The [`Self::nearest_cell`] for each pair of arguments that has one.
+    pub fn nearest_cells(&self, starts: Vec<(Coordinates, Vec<usize>)>) -> Result<Vec<Candidate>> {
+        let cells =
+            for_each_cell(starts, |_| 0.0, |(coordinates, axes)| self.nearest_cell(coordinates, axes))?;
+        Ok(cells.into_iter().flatten().collect())
+    }
+
+    /// The cell at `coordinates`, or else one on the edge of the conditions that it breaks. That is reached by
+    /// moving some of `axes`, which are tried in order.
+    fn nearest_cell(&self, mut coordinates: Coordinates, mut axes: Vec<usize>) -> Result<Option<Candidate>> {
+        'conditions: while !self.account.is_cut_short() {
+            let Inspection { met, case, cost } = self.inspect(&coordinates, usize::MAX)?;
+            let Some(broken) = met.iter().position(|met| !met) else {
+                return Ok(Some(Candidate { coordinates, case, cost }));
+            };
+            for (index, end) in (0..axes.len()).flat_map(|index| [(index, 1.0), (index, 0.0)]) {
+                if let Some(edge) = self.edge(&coordinates, axes[index], end, broken)? {
+                    coordinates[axes.remove(index)] = edge;
+                    continue 'conditions;
+                }
+            }
+            break;
+        }
+        Ok(None)
+    }
+
+    /// The first value of one coordinate, on its way to `end`, that meets a condition.
+    fn edge(&self, from: &[f64], axis: usize, end: f64, condition: usize) -> Result<Option<f64>> {
+        let variable = self.variables[axis];
+        let look = |value: f64| {
+            let mut coordinates = from.to_vec();
+            coordinates[axis] = value;
+            self.inspect(&coordinates, condition)
+                .map(|found| (found.meets(condition), found.case.assignment[variable]))
+        };
+        let (true, integer) = look(end)? else { return Ok(None) };
+        let (mut inside, mut outside) = ((end, integer), (from[axis], None));
+        for _ in 0..if integer.is_some() { INTEGER_HALVINGS } else { REAL_HALVINGS } {
+            let middle = inside.0.midpoint(outside.0);
+            let (met, integer) = look(middle)?;
+            *(if met { &mut inside } else { &mut outside }) = (middle, integer);
+            if inside.1.zip(outside.1).is_some_and(|(a, b)| a.abs_diff(b) <= 1) {
+                break;
+            }
+        }
+        Ok(Some(inside.0))
+    }
+
+    /// The conditions are that the ranges are not empty, those of the selection, and that trials are affordable.
+    /// Those past `last` may be left out.
+    fn inspect(&self, coordinates: &[f64], last: usize) -> Result<Inspection> {
+        self.account.charge(INSPECTION);
+        let claim = self.failure.claim;
+        let mut parameters = Parameters::new(claim, &vec![None; claim.variables.len()]);
+        for (&variable, &coordinate) in self.variables.iter().zip(coordinates) {
+            if !place(&mut parameters, variable, coordinate)? {
+                return Ok(Inspection { met: vec![false], case: parameters.into_case(), cost: 0.0 });
+            }
+        }
+        let (mut met, mut cost) =
+            ([vec![true], self.failure.selection.conditions(&mut parameters)?].concat(), 0.0);
+        let are_met = !met.contains(&false);
+        if !self.failure.is_fixed && (last == met.len() || (are_met && last > met.len())) {
+            let plan = self.failure.planner.draft(&parameters);
+            let plan = if are_met { Some(plan?) } else { plan.ok() };
+            cost = plan.filter(|plan| plan.excess.is_none()).map_or(f64::INFINITY, |plan| plan.cost);
+            met.push(cost <= self.most_cost);
+        }
+        Ok(Inspection { met, case: parameters.into_case(), cost })
+    }
+}
+
+/// About `count` cells at the corners, on the edges and inside, the cheapest first.
+///
+/// Only if no cell is affordable are dearer ones taken. It is an error if all are past the limits.
+pub(crate) fn survey<'a>(
+    failure: &'a FailureEvent,
+    account: &'a Account,
+    key: StreamKey,
+    count: usize,
+) -> Result<(Ranges<'a>, Vec<Candidate>)> {
+    let mut ranges = Ranges::new(failure, account, account.total / AFFORDED_TRIALS);
+    let axes = ranges.axes(None);
+    let corners = 1 << axes.len().min(CORNER_AXES);
+    let start = |index: usize| {
+        let mut stream = key.stream(index as u64);
+        let mut coordinates: Coordinates = ranges.variables.iter().map(|_| stream.random()).collect();
+        for (bit, &axis) in axes.iter().rev().enumerate() {
+            if index < corners {
+                coordinates[axis] = (index >> (bit % CORNER_AXES) & 1) as f64;
+            } else if stream.random_ratio(1, 4) {
+                coordinates[axis] = coordinates[axis].round();
+            }
+        }
+        // Each axis in turn is the first that moves to meet the hypotheses.
+        let mut order = axes.clone();
+        order.rotate_left(if index < corners { 0 } else { index % axes.len().max(1) });
+        (coordinates, order)
+    };
+    let starts: Vec<_> = (0..count).map(start).collect();
+    loop {
+        let (mut cells, mut seen) = (ranges.nearest_cells(starts.clone())?, HashSet::new());
+        cells.retain(|cell| seen.insert(cell.case.clone()));
+        cells.sort_by(|a, b| a.cost.total_cmp(&b.cost));
+        tracing::debug!(cells = cells.len(), ranges.most_cost, "surveyed");
+        if !cells.is_empty() || ranges.most_cost.is_infinite() {
+            if let Some(cheapest) = cells.first().filter(|cell| cell.cost.is_infinite()) {
+                failure.planner.plan(&Parameters::of(failure.claim, &cheapest.case)?)?;
+            }
+            return Ok((ranges, cells));
+        }
+        ranges.most_cost =
+            if ranges.most_cost < MAX_COST { DEARER * ranges.most_cost } else { f64::INFINITY };
+    }
+}

@@ -1,0 +1,196 @@
+//! Puts a query on a tape whose inputs are what a sampler supplies.
+
+use super::pencil::Pencils;
+use super::recognition::{Recognition, cell};
+use super::sampler::{Array, Cell, Matrix, Quantity, Sum};
+use super::shortcut::{Method, Shortcut};
+use super::supplied::Supplied;
+use crate::error::{Error, Result};
+use crate::model::Noise;
+use crate::trials::parameters::Parameters;
+use crate::trials::query::{Outputs, Query, is_random};
+use crate::trusted::tape::{Elementary, Lowering, Op, Shape, Slot, Test, Zip};
+use crate::trusted::terms::{Kind, TermId};
+
+/// Each probe costs two pilots. So only this many quantities are probed, from the two ends of their list, where the
+/// extreme eigenvalues are; and this many other scalars.
+const PROBED_QUANTITIES: usize = 4;
+const PROBED_REDUCTIONS: usize = 2;
+
+/// Lowers `query` to the tape of `parameters`. A *proxy* has Gaussian noise, whatever the cell's own.
+pub(crate) fn bind(
+    query: &Query,
+    recognition: &Recognition,
+    parameters: &mut Parameters,
+    is_proxy: bool,
+) -> Result<(Shortcut, Outputs)> {
+    let own = cell(parameters)?;
+    let cell = Cell { noise: if is_proxy { Noise::Gaussian } else { own.noise }, ..own };
+    let method = recognition.method(&cell);
+    let shortcut = Shortcut { cell, method, quantities: Vec::new(), arrays: Vec::new() };
+    let mut binding = Binding { shortcut, recognition, lowering: &mut parameters.lowering, mistake: None };
+    let known = if method == Method::OwnBasis {
+        binding.in_own_basis(query)
+    } else {
+        recognition.supplied.iter().for_each(|&(id, supplied)| binding.supply(id, supplied));
+        Vec::new()
+    };
+    let mut outputs =
+        query.lower(binding.lowering, &known).map_err(|error| binding.mistake.take().unwrap_or(error))?;
+    if binding.shortcut.can_tilt() {
+        binding.add_probes(&mut outputs);
+    }
+    Ok((binding.shortcut, outputs))
+}
+
+struct Binding<'b, 'a> {
+    shortcut: Shortcut,
+    recognition: &'b Recognition,
+    lowering: &'b mut Lowering<'a>,
+    /// Why a term could not be supplied. That does no harm if it is in a branch that this cell does not take.
+    mistake: Option<Error>,
+}
+
+impl Binding<'_, '_> {
+    fn quantity(&mut self, what: Quantity) -> Slot {
+        self.shortcut.quantity(&mut self.lowering.tape, what)
+    }
+
+    fn supply(&mut self, id: TermId, supplied: Supplied) {
+        match self.value(id, supplied) {
+            Ok(slot) => self.lowering.bind(id, slot),
+            Err(mistake) => _ = self.mistake.get_or_insert(mistake),
+        }
+    }
+
+    fn value(&mut self, id: TermId, supplied: Supplied) -> Result<Slot> {
+        let Cell { d, n, .. } = self.shortcut.cell;
+        Ok(match supplied {
+            Supplied::Quantity(quantity) => self.quantity(quantity),
+            Supplied::Array(array) => self.shortcut.array(&mut self.lowering.tape, array),
+            Supplied::Eig(matrix, k) => {
+                let (order, span) = (matrix.order(d), self.lowering.claim.graph.span(id));
+                match self.lowering.integer(k, span)? {
+                    k if !(1..=order as i64).contains(&k) => {
+                        return Err(self
+                            .lowering
+                            .error(span, format!("the index {k} is outside 1..{order}")));
+                    }
+                    // The rank is at most n.
+                    k if matrix == Matrix::SigmaHat && k as u64 > n => self.lowering.tape.number(0),
+                    k => self.quantity(Quantity::Eig(matrix, k as usize)),
+                }
+            }
+            Supplied::Angle => {
+                let [.., half_tangent] = self.angle();
+                let half = self.lowering.tape.map(Elementary::Atan, half_tangent);
+                self.lowering.tape.add(half, half)
+            }
+            Supplied::Determinant if n < d as u64 => self.lowering.tape.number(0),
+            Supplied::Determinant if self.shortcut.method == Method::Dense => {
+                let matrix = self.shortcut.array(&mut self.lowering.tape, Array::Sum(Sum::SigmaHat));
+                self.lowering.tape.reduce(Op::Determinant, matrix)
+            }
+            Supplied::Determinant => {
+                let logarithm = self.quantity(Quantity::LogDet);
+                self.lowering.tape.map(Elementary::Exp, logarithm)
+            }
+        })
+    }
+
+    /// The sine and the cosine of the angle between `theta_hat` and `theta`, and `tan(angle / 2) = sin / (1 + cos)`.
+    fn angle(&mut self) -> [Slot; 3] {
+        let [sin, cos] = [Quantity::Sin, Quantity::Cos].map(|quantity| self.quantity(quantity));
+        let one = self.lowering.tape.number(1);
+        let denominator = self.lowering.tape.add(one, cos);
+        [sin, cos, self.lowering.tape.divide(sin, denominator)]
+    }
+
+    /// Binds what `query` reads, in the basis of the bidiagonal model. Returns the tests that pencils decide.
+    fn in_own_basis(&mut self, query: &Query) -> Vec<Option<Test>> {
+        let (names, mut reads_vectors, mut reads_matrices) = (&query.claim.names, false, false);
+        for &(id, supplied) in &self.recognition.supplied {
+            match supplied {
+                Supplied::Array(Array::Theta | Array::ThetaHat | Array::Deviation) => reads_vectors = true,
+                // The two ends of the spectrum are kept apart, so that a pilot can push each.
+                Supplied::Quantity(Quantity::Norm(matrix)) if matrix != Matrix::SigmaHat => {
+                    let ends = [1, matrix.order(self.shortcut.cell.d)];
+                    let [top, bottom] = ends.map(|k| self.quantity(Quantity::Eig(matrix, k)));
+                    let bottom = self.lowering.tape.map(Elementary::Negate, bottom);
+                    let norm = self.lowering.tape.zip(Zip::Max, top, bottom);
+                    self.lowering.bind(id, norm);
+                }
+                _ => {
+                    reads_matrices |= supplied.is_array();
+                    self.supply(id, supplied);
+                }
+            }
+        }
+        if !reads_vectors && !reads_matrices {
+            return Vec::new();
+        }
+        let one = self.lowering.tape.number(1);
+        self.bind_vector(names["theta"], &[one]);
+        if reads_matrices {
+            // `theta_hat` is then found from its definition, unless a pencil goes past it.
+            self.supply(names["Sigma_hat"], Supplied::Array(Array::Sum(Sum::SigmaHat)));
+        } else {
+            self.in_plane(names["theta_hat"]);
+        }
+        let mut pencils = Pencils::bind(&mut self.shortcut, self.lowering, &self.recognition.computed);
+        query.comparisons.iter().map(|comparison| pencils.comparison(comparison)).collect()
+    }
+
+    /// With no matrix to fix the basis, `theta_hat` may lie in the plane of the first two axes.
+    fn in_plane(&mut self, theta_hat: TermId) {
+        let [sin, cos, half_tangent] = self.angle();
+        self.bind_vector(theta_hat, &[cos, sin]);
+        // cos - 1 = -sin tan(angle / 2)
+        let shortfall = self.lowering.tape.multiply(sin, half_tangent);
+        let along = self.lowering.tape.map(Elementary::Negate, shortfall);
+        let deviation = self.recognition.supplied.iter().find(|it| it.1 == Supplied::Array(Array::Deviation));
+        if let Some(&(id, _)) = deviation {
+            self.bind_vector(id, &[along, sin]);
+        }
+    }
+
+    /// Binds `id` to the vector that starts with `entries`, and is 0 after them.
+    fn bind_vector(&mut self, id: TermId, entries: &[Slot]) {
+        let (tape, d) = (&mut self.lowering.tape, self.shortcut.cell.d);
+        let zeros = tape.filled(0, Shape::new(d - entries.len(), 1));
+        let vector = tape.push(Op::Join([entries, &[zeros]].concat()), Shape::new(d, 1));
+        self.lowering.bind(id, vector);
+    }
+
+    /// Drops the inputs that pencils have gone past, and adds the probes: the quantities and, where the tape works
+    /// from whole matrices or spectra, the scalars that it reduces them to.
+    fn add_probes(&mut self, outputs: &mut Outputs) {
+        let is_needed = self.lowering.tape.needed(outputs.slots());
+        self.shortcut.quantities.retain(|input| is_needed[input.slot.0]);
+        self.shortcut.arrays.retain(|input| is_needed[input.slot.0]);
+
+        let (claim, Cell { d, n, .. }) = (self.lowering.claim, self.shortcut.cell);
+        let reads_matrices = !self.shortcut.arrays.is_empty() && self.shortcut.method == Method::OwnBasis;
+        if reads_matrices {
+            for k in [1, (d as u64).min(n) as usize] {
+                self.quantity(Quantity::Eig(Matrix::SigmaHat, k));
+            }
+        }
+        let (first, count, half) =
+            (outputs.values.len(), self.shortcut.quantities.len(), PROBED_QUANTITIES / 2);
+        let ends = (0..count).filter(|&index| index < half || index + half >= count);
+        outputs.values.extend(ends.map(|index| self.shortcut.quantities[index].slot));
+        if reads_matrices || count > PROBED_QUANTITIES {
+            let is_scalar = |id: TermId| claim.graph.kind(id) == Kind::Scalar && !claim.graph.ty(id).complex;
+            let reductions = self.recognition.computed.iter().filter(|&&id| {
+                let is_reduction = is_scalar(id) && !claim.graph[id].operands().into_iter().all(is_scalar);
+                is_reduction && claim.graph.is_closed(id) && is_random(claim, [id])
+            });
+            let slots = reductions.filter_map(|&id| self.lowering.term(id).ok());
+            outputs
+                .values
+                .extend(slots.filter(|slot| is_needed.get(slot.0) == Some(&true)).take(PROBED_REDUCTIONS));
+        }
+        outputs.probes = first..outputs.values.len();
+    }
+}
