@@ -1,25 +1,26 @@
 //! How much work an attempt at a statement may take. It is counted, so that no result depends on the clock.
 
+use crate::options::{MILLISECOND, Work};
 use crate::trusted::terms::Claim;
 
-/// The work of a quick attempt: about a tenth of a second.
-const QUICK: usize = 6_000_000;
+/// The work of a quick attempt.
+const QUICK: Work = 96.0 * MILLISECOND;
 /// The work for a step with a probability, which is as often as not a bound from elsewhere.
-const MODERATE: usize = 12_000_000;
+const MODERATE: Work = 2.0 * QUICK;
 /// The work for any other statement of a proof.
-const THOROUGH: usize = 30_000_000;
+const THOROUGH: Work = 5.0 * QUICK;
 
 /// What is left for one attempt.
 #[derive(Clone, Copy)]
 pub(crate) struct Allowance<'a> {
-    /// In units of 10 to 20 ns.
+    /// [`Work`], as a whole number.
     pub(super) work: usize,
     is_cut_short: &'a dyn Fn() -> bool,
 }
 
 impl<'a> Allowance<'a> {
     pub fn quick(is_cut_short: &'a dyn Fn() -> bool) -> Self {
-        Self { work: QUICK, is_cut_short }
+        Self { work: QUICK as usize, is_cut_short }
     }
 
     /// For the statement of `claim` that comes after that many `steps`.
@@ -29,7 +30,7 @@ impl<'a> Allowance<'a> {
             Some(step) if step.probability.is_some() => MODERATE,
             _ => THOROUGH,
         };
-        Self { work, is_cut_short }
+        Self { work: work as usize, is_cut_short }
     }
 
     pub(super) fn divided(self, parts: usize) -> Self {

@@ -13,8 +13,8 @@ use super::writer::Writer;
 use crate::trusted::proof::{Atom, AtomId, Bound, Line, Polynomial, Premise, Sign, Theory};
 
 /// The work of looking for a goal among the known lines, and of supposing its opposite.
-const LOOKUP_WORK: usize = 100;
-const SUPPOSITION_WORK: usize = 300;
+const LOOKUP_WORK: usize = 1600;
+const SUPPOSITION_WORK: usize = 4800;
 /// A polynomial of this size is not multiplied out: the product would be too large for any tactic.
 pub(super) const LARGE: usize = 100;
 

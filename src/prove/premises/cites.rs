@@ -8,7 +8,7 @@ use crate::trusted::proof::{AtomId, Bound, Premise, Value};
 use crate::trusted::terms::{Claim, Kind, TermId, Variable};
 
 /// The work of reading a cited claim at one assignment.
-const INSTANCE_WORK: usize = 1000;
+const INSTANCE_WORK: usize = 16_000;
 /// The most assignments that are looked at for one cited claim: a quarter of a quick attempt's work.
 const TRIED: usize = 1500;
 /// The most that are offered, since each adds lines to every product.

@@ -15,9 +15,9 @@ use crate::trusted::proof::{Atom, AtomId, Implication, Polynomial, Premise, Proo
 use crate::trusted::terms::{Claim, Domain, Variable};
 
 /// The work of writing a premise out and reading it back.
-const OFFER_WORK: usize = 3000;
+const OFFER_WORK: usize = 48_000;
 /// A unit of the fuel for normal forms takes about as long as this much work.
-const WORK_PER_FUEL: usize = 16;
+const WORK_PER_FUEL: usize = 256;
 /// A constant is enclosed to this many digits. With more, a linear program could not tell the ends apart.
 const DIGITS: usize = 6;
 

@@ -10,7 +10,7 @@ use crate::trusted::proof::{Atom, AtomId, Bound, Polynomial, Sign};
 use crate::trusted::terms::Function;
 
 /// The work of clearing a denominator, for each pair of a term of it and a term of the line.
-const TERM_WORK: usize = 200;
+const TERM_WORK: usize = 3200;
 
 /// For a line and the line that clears one reciprocal or root from it, the result.
 #[derive(Default)]

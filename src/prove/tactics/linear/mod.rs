@@ -19,9 +19,9 @@ use products::{ProductLimits, contradiction};
 pub(super) use unknowns::{EVERY, Unknowns, is_circular};
 
 /// The work of choosing the lines for a program: at the least, and for each known line.
-const CHOICE_WORK: [usize; 2] = [50, 2];
+const CHOICE_WORK: [usize; 2] = [800, 32];
 /// The work of guessing squares: for each that is guessed, and for each term of the goal.
-const SQUARE_WORK: [usize; 2] = [1000, 200];
+const SQUARE_WORK: [usize; 2] = [16_000, 3200];
 
 const LINEAR: ProductLimits = ProductLimits { factors: 1, extra_degree: None, seed_degree: 0, columns: 2000 };
 

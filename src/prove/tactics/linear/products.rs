@@ -14,9 +14,9 @@ use crate::prove::sparse::{DEGREE, Monomial, Sparse};
 use crate::trusted::proof::{AtomId, Polynomial, Sign};
 
 /// The most work of the simplex method for each column allowed, so that one hard program does not use up all.
-const COLUMN_WORK: usize = 400;
+const COLUMN_WORK: usize = 6400;
 /// The work of exact elimination, for each term of a pivot.
-const ELIMINATION_WORK: usize = 40;
+const ELIMINATION_WORK: usize = 640;
 /// A weight below this is the simplex method's rounding.
 const UNUSED: f64 = 1e-13;
 /// Two lines with more pairs of terms are not multiplied: too many other columns would have to cancel them.
@@ -44,7 +44,7 @@ struct Base {
 /// A base, its monomial, and whether the product of the two is negated.
 type Choice = (usize, Monomial, bool);
 
-/// The columns of one program. `work` counts what listing them takes, at a few units for each term touched.
+/// The columns of one program. `work` counts what listing them takes, at about 100 ns for each term touched.
 struct Products<'a> {
     all: &'a Lines,
     limits: ProductLimits,
@@ -115,7 +115,7 @@ impl<'a> Products<'a> {
             }
         }
         bases[1..].reverse();
-        let (choices, columns, frontier, work) = (Vec::new(), Vec::new(), Vec::new(), 20 * lines.len());
+        let (choices, columns, frontier, work) = (Vec::new(), Vec::new(), Vec::new(), 320 * lines.len());
         let (chosen, rows) = Default::default();
         let mut products =
             Self { all, limits, degree, signs, bases, choices, columns, chosen, rows, frontier, work };
@@ -160,7 +160,7 @@ impl<'a> Products<'a> {
                         sparse: a.sparse.times(&b.sparse),
                         sign: a.sign.min(b.sign),
                     });
-                    self.work += 10 * terms;
+                    self.work += 160 * terms;
                 }
             }
         }
@@ -188,7 +188,7 @@ impl<'a> Products<'a> {
                 .0
                 .iter()
                 .for_each(|&(term, value)| holders.entry(term).or_default().push((index, value < 0.0)));
-            self.work += 5 * base.sparse.0.len();
+            self.work += 80 * base.sparse.0.len();
         }
         let seeds: Vec<usize> = (0..self.bases.len())
             .filter(|&k| self.bases[k].lines.iter().any(|line| focus.contains(line)))
@@ -209,7 +209,7 @@ impl<'a> Products<'a> {
                     let holders = holders.get(&divisor).map_or(&[][..], Vec::as_slice);
                     // In a linear search only base 0, the number 1, takes a monomial.
                     let count = if is_linear && quotient.degree() > 0 { 1 } else { holders.len() };
-                    self.work += 8 + count;
+                    self.work += 128 + 16 * count;
                     holders[..count]
                         .iter()
                         .for_each(|&(base, held)| self.add(base, &quotient, held == negative));
@@ -250,7 +250,7 @@ impl<'a> Products<'a> {
             (sign, Some((negative, strictness))) if negative == negated => sign.min(strictness),
             _ => return,
         };
-        self.work += 4;
+        self.work += 64;
         if !self.chosen.insert((base, *monomial, negated)) {
             return;
         }
@@ -267,7 +267,7 @@ impl<'a> Products<'a> {
         // Simple products are cheap. The small irregular part keeps the simplex method from cycling.
         let jitter = (self.columns.len() as f64 * 0.618_033_988_75).fract();
         let cost = 1.0 + lines.len() as f64 + 0.3 * monomial.degree() as f64 + 0.1 * jitter;
-        self.work += 20 + 8 * entries.len();
+        self.work += 320 + 128 * entries.len();
         self.choices.push((base, *monomial, negated));
         self.columns.push(simplex::Column { entries, cost });
     }
@@ -281,7 +281,7 @@ impl<'a> Products<'a> {
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for simplex::Column { entries, .. } in self.columns.iter_mut().rev() {
-                self.work += entries.len() / 4;
+                self.work += 16 * (entries.len() / 4);
                 if entries.iter().any(|&(row, value)| row > 0 && counts[row][usize::from(value > 0.0)] == 0) {
                     entries.drain(..).for_each(|(row, value)| counts[row][usize::from(value < 0.0)] -= 1);
                     changed = true;

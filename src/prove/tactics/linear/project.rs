@@ -16,8 +16,8 @@ use crate::trusted::proof::{AtomId, Polynomial, Sign};
 /// The most lines that one elimination may add.
 const GROWTH: isize = 2;
 /// The work of looking at a line, and of deriving one.
-const SCAN_WORK: usize = 30;
-const LINE_WORK: usize = 500;
+const SCAN_WORK: usize = 480;
+const LINE_WORK: usize = 8000;
 
 /// Where one unknown occurs.
 #[derive(Default)]

@@ -13,8 +13,9 @@ const HARRIS: f64 = 1e-7;
 const NEGLIGIBLE: f64 = 1e-15;
 /// Updates can round a squared length down to 0.
 const LEAST_WEIGHT: f64 = 1e-12;
-/// This many operations on floats take about one unit of work.
-const OPERATIONS_PER_WORK: usize = 8;
+/// Operations on floats are counted in batches of this many, each of which is this much work.
+const BATCH: usize = 8;
+const BATCH_WORK: usize = 16;
 
 pub(super) struct Column {
     /// Rows and their values.
@@ -48,7 +49,7 @@ pub(super) fn solve(rows: usize, columns: &[Column], work: &mut usize) -> Option
         let step = reduced[entering] / slopes[entering];
         reduced.iter_mut().zip(&slopes).for_each(|(cost, slope)| *cost = (*cost - step * slope).max(0.0));
         operations += basis.exchange(leaving, &inverse_row, entering, &columns[entering]);
-        *work = work.checked_sub(operations / OPERATIONS_PER_WORK)?;
+        *work = work.checked_sub(operations / BATCH * BATCH_WORK)?;
     }
     Some(
         basis
@@ -89,7 +90,7 @@ impl Basis {
         self.inverse.iter().enumerate().map(entry).filter(|(_, value)| value.abs() > NEGLIGIBLE).collect()
     }
 
-    /// Makes `column` basic in `row`, and returns the work that took.
+    /// Makes `column` basic in `row`, and returns the operations that took.
     fn exchange(&mut self, row: usize, inverse_row: &[(usize, f64)], index: usize, column: &Column) -> usize {
         let rows = self.values.len();
         let mut image = vec![0.0; rows];
