@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::error::{Result, Source};
 use super::proof::{self, Certificate, Event, Proof};
 use super::terms::{Claim, Comparator, Comparison, Relation, Statement, Verdict};
-use super::{Case, Judgement, judge};
+use super::{Case, Judgement, judge, judge_up_to};
 
 /// One statement is true wherever its claim's domains and hypotheses are, and that is somewhere.
 ///
@@ -46,6 +46,8 @@ pub(crate) struct Argument<'a> {
     proofs: Vec<Option<Proof>>,
     /// The cited claims, and the statements so far, that are not proved.
     unproved: Vec<Event>,
+    /// The first case that was brought, and whether it serves every statement.
+    first_case: Option<(Case, bool)>,
 }
 
 impl<'a> Argument<'a> {
@@ -57,6 +59,7 @@ impl<'a> Argument<'a> {
             claim,
             proofs: Vec::new(),
             unproved: unproved.map(|it| Event::Cite(it.name.clone())).collect(),
+            first_case: None,
         }
     }
 
@@ -97,7 +100,9 @@ impl<'a> Argument<'a> {
         }
         let (claim, position) = (self.claim, self.proofs.len() - 1);
         let statement = claim.steps.get(position).unwrap_or(&claim.conclusion);
-        if judge(claim, &statement.relation, case)?.unrefuted().is_none() {
+        let (first, serves_all) =
+            self.first_case.get_or_insert_with(|| (case.clone(), serves_all(claim, case)));
+        if !(*serves_all && first == case) && judge(claim, &statement.relation, case)?.unrefuted().is_none() {
             return Ok(Err(Gap::Case));
         }
         if !is_informative(claim, statement, case)? {
@@ -107,6 +112,16 @@ impl<'a> Argument<'a> {
         let is_conclusion = position == claim.steps.len();
         Ok(Ok(Proved { source: claim.source.clone(), start: claim.span.start, is_conclusion }))
     }
+}
+
+/// Whether `case` is plainly admissible for every statement of a proof. Steps share their terms, so to judge them
+/// together takes linear time where one by one takes quadratic.
+fn serves_all(claim: &Claim, case: &Case) -> bool {
+    // An enclosure may lose a bit at each level of a term, and a tie should not take the highest precision.
+    const BITS: usize = 512;
+    let comparisons = claim.statements().flat_map(|it| it.relation.comparisons.clone()).collect();
+    let all = Relation { comparisons, text: String::new() };
+    !claim.steps.is_empty() && judge_up_to(claim, &all, case, BITS).is_ok_and(|it| it.unrefuted().is_some())
 }
 
 /// Whether the probability of `statement`, if it has one, is certainly above 0 at `case`.
