@@ -4,12 +4,13 @@ use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use crate::error::Result;
-use crate::float::Float;
+use crate::float::{Float, constant_value};
 use crate::limits;
+use crate::search::typical_value;
 use crate::trusted::tape::{
-    Assignment, Assumption, Choices, Elementary, Layout, Lowering, Machine, Shape, Slot, assign, assignments,
+    Assignment, Assumption, Choices, Lowering, Machine, Shape, Slot, assign, assignments,
 };
-use crate::trusted::terms::{Claim, Domain, Kind, Structure, TermId};
+use crate::trusted::terms::{Claim, Domain, Kind, TermId};
 
 /// Up to this many assignments are all tried; past it, the two extremes and a sample.
 const ASSIGNMENTS: usize = 32;
@@ -19,21 +20,6 @@ const SMALL: usize = 32 * 32;
 /// Checks shapes, indices, limits, the ranges of a setting's parameters, and symmetry in a random case.
 pub(crate) fn probe(claim: &Claim) -> Result<()> {
     check_requirements(claim)?;
-    for variable in claim.variables.iter().filter(|variable| !variable.domain.is_discrete()) {
-        let searched = [
-            Structure::Vec,
-            Structure::Unit,
-            Structure::Mat,
-            Structure::Orth,
-            Structure::Sym,
-            Structure::Psd,
-            Structure::Pd,
-        ];
-        let is_new = matches!(variable.domain, Domain::Array { structure, complex, .. } if complex || !searched.contains(&structure));
-        if is_new || variable.indices.is_some() {
-            return Err(claim.error(variable.span, "the search does not cover this domain"));
-        }
-    }
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
     let mut symmetry_tried = false;
     for assignment in tried_assignments(claim, &mut rng)? {
@@ -127,14 +113,7 @@ fn check_requirements(claim: &Claim) -> Result<()> {
     Ok(())
 }
 
-/// The value of a scalar that depends on no variable.
-pub(crate) fn constant_value(claim: &Claim, term: TermId) -> Option<f64> {
-    let mut lowering = Lowering::new(claim);
-    let slot = lowering.term(term).ok().filter(|&slot| lowering.tape.shape(slot) == Shape::SCALAR)?;
-    Machine::new(Float::<f64>::default(), &lowering.tape, [slot]).ok()?.scalar(slot).ok().copied()
-}
-
-/// Lowers the whole claim at a random point, with each scalar inside its interval. Returns the inputs.
+/// Lowers the whole claim at a random point, with each variable in its domain. Returns the inputs.
 fn lower_all(lowering: &mut Lowering) -> Result<Vec<Slot>> {
     let claim = lowering.claim;
     let mut inputs = Vec::new();
@@ -146,14 +125,7 @@ fn lower_all(lowering: &mut Lowering) -> Result<Vec<Slot>> {
                 .transpose()?;
             continue;
         }
-        let layout = lowering.layout(index)?;
-        let mut members = Vec::new();
-        for _ in 0..layout.members {
-            let input = lowering.tape.input(layout.member());
-            inputs.push(input);
-            members.push(typical(lowering, &variable.domain, layout, input)?);
-        }
-        let written = lowering.tape.side_by_side(&members);
+        let written = typical_value(lowering, index, &mut inputs)?;
         lowering.read(index, written)?;
     }
     for relation in claim.hypotheses.iter().chain(claim.statements().map(|statement| &statement.relation)) {
@@ -163,34 +135,6 @@ fn lower_all(lowering: &mut Lowering) -> Result<Vec<Slot>> {
         lowering.term(probability)?;
     }
     Ok(inputs)
-}
-
-/// A value that keeps the most functions defined, from `input`, whose entries are between -1 and 1.
-fn typical(lowering: &mut Lowering, domain: &Domain, layout: Layout, input: Slot) -> Result<Slot> {
-    let tape = &mut lowering.tape;
-    let magnitudes = tape.map(Elementary::Abs, input);
-    Ok(match *domain {
-        Domain::Interval { low, high } => {
-            let [low, high] = [low, high].map(|end| end.map(|end| lowering.term(end.term)).transpose());
-            let tape = &mut lowering.tape;
-            match (low?, high?) {
-                (Some(low), Some(high)) => {
-                    let width = tape.subtract(high, low);
-                    let part = tape.multiply(magnitudes, width);
-                    tape.add(low, part)
-                }
-                (Some(low), None) => tape.add(low, magnitudes),
-                (None, Some(high)) => tape.subtract(high, magnitudes),
-                (None, None) => magnitudes,
-            }
-        }
-        Domain::Array { structure, .. } if structure.is_symmetric() => tape.gram(input, layout.complex),
-        Domain::Array {
-            structure: Structure::Simplex | Structure::Stochastic | Structure::DoublyStochastic,
-            ..
-        } => magnitudes,
-        _ => input,
-    })
 }
 
 fn check_assumptions(lowering: &Lowering, inputs: &[Slot], rng: &mut Xoshiro256PlusPlus) -> Result<()> {

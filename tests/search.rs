@@ -1,11 +1,13 @@
 //! Counterexamples and best constants. `cargo bench --bench search` runs every known claim.
 
+use std::collections::BTreeMap;
+
 use rayon::prelude::*;
 use serde_json::json;
 use spikecheck::findings::{Best, Sharp};
 use spikecheck::{Options, Verdict, Witness, sharpen, test_conclusion};
 
-use crate::common::{check, claim, report, seeded, verdict};
+use crate::common::{check, claim, data, report, seeded, verdict};
 use crate::known::{self, Answer};
 
 fn davis_kahan(constant: &str) -> String {
@@ -45,6 +47,52 @@ fn true_claims_that_are_tight_are_not_refuted() {
 fn constants_are_found_to_eight_digits() {
     let quick = ["wainwright", "lee", "in_the_hypothesis", "exponent", "remark"];
     assert_eq!(attempt(0.5, |name, _| quick.iter().any(|part| name == format!("sharp_{part}"))), quick.len());
+}
+
+/// Whether one of the files on the newer parts of the language has a claim called `name`.
+fn covers_the_language() -> impl Fn(&str) -> bool {
+    let claims = [data("search/language.claims"), data("search/domains.claims")].concat();
+    move |name| claims.iter().any(|claim| claim.name() == name)
+}
+
+#[test]
+fn true_claims_hold_in_every_domain() {
+    let is_listed = covers_the_language();
+    assert!(attempt(0.05, |name, answer| answer == Answer::True && is_listed(name)) >= 20);
+}
+
+#[test]
+fn constants_are_found_in_every_domain() {
+    let is_listed = covers_the_language();
+    assert!(attempt(0.2, |name, answer| matches!(answer, Answer::Constant(_)) && is_listed(name)) >= 11);
+}
+
+#[test]
+fn published_counterexamples_refute_their_conjectures() {
+    let witnesses: BTreeMap<String, Witness> =
+        serde_json::from_str(include_str!("data/research-witnesses.json")).unwrap();
+    let claims = data("research.claims");
+    assert_eq!(claims.len(), witnesses.len());
+    for claim in &claims {
+        let witness = &witnesses[claim.name()];
+        let options = Options { witnesses: vec![witness.clone()], effort: 0.01, ..Options::default() };
+        let findings = test_conclusion(claim, &options).unwrap();
+        assert_eq!(findings.brought, ["the case that was given refutes the claim"], "{}", claim.name());
+    }
+}
+
+#[test]
+fn a_witness_is_exactly_in_its_domain_and_short() {
+    let witness = |text| serde_json::to_value(check(text).findings.refutation.unwrap().witness).unwrap();
+    assert_eq!(witness("for p in simplex(3); show dot(p, p) > 1/3")["p"], json!(["1/3", "1/3", "1/3"]));
+    assert_eq!(
+        witness("for P in projector(2, 1); show P[1, 2] < 0.499")["P"],
+        json!([["0.5", "0.5"], ["0.5", "0.5"]])
+    );
+    assert_eq!(
+        witness("for S in doubly_stochastic(3); show S[1, 2] + S[2, 3] <= 1.99")["S"],
+        json!([["0", "1", "0"], ["0", "0", "1"], ["1", "0", "0"]])
+    );
 }
 
 #[test]

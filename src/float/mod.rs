@@ -2,6 +2,7 @@
 
 mod adjoint;
 mod complex;
+mod constant;
 mod jacobi;
 mod propose;
 mod real;
@@ -12,6 +13,7 @@ mod wide;
 
 pub(crate) use adjoint::Adjoint;
 pub(crate) use complex::Complex;
+pub(crate) use constant::constant_value;
 pub(crate) use jacobi::{Approximate, jacobi};
 pub(crate) use real::{Float, Real};
 pub(crate) use schur::Schur;

@@ -1,14 +1,16 @@
 //! The test of a for-all statement: the user's cases, then exact small ones, then the optimiser.
 
-use super::descent::Find;
-use super::hunt::Hunt;
-use super::inquiry::Inquiry;
-use super::screen::{Look, Screen};
-use super::shorten::rounded;
-use super::simplify::Aim;
-use super::{Problem, WORK};
+use super::domains::{Rounding, rounded};
+use super::evidence::{Evidence, Goal};
+use super::exact_cases::{try_every_case, try_small_cases};
+use super::float_precheck::{Appearance, Precheck, excess_at};
+use super::optimise::{Candidate, Multistart};
+use super::problem::Problem;
+use super::shrink::{Keep, shrink};
+use super::suspicion::lasting_tie;
+use super::work::{Tally, WORK};
 use crate::error::Result;
-use crate::findings::{Findings, Refutation};
+use crate::findings::{Findings, Refutation, Suspicion};
 use crate::options::Options;
 use crate::trusted::tape::Cause;
 use crate::trusted::terms::{Claim, Relation, Verdict};
@@ -16,27 +18,36 @@ use crate::trusted::{Admissible, Case, Counterexample, Judgement, Violation, jud
 
 /// After this many violations, only smaller cases are worth the work.
 const VIOLATIONS: usize = 8;
+/// Once the claim is refuted, three times the work so far goes to a worse or a smaller violation, within these limits.
+const AFTER_REFUTATION: [f64; 2] = [WORK / 12.0, WORK / 3.0];
+/// A run is nearing an equality if its margin is below the first, or both its sides are below the second.
+const NEAR_EQUALITY: [f64; 2] = [1e-6, 1e-9];
+/// The most digits of a round number that such a run may be nearing.
+const ROUND_DIGITS: u32 = 7;
+/// The worst violation is reported only if it is this many times that of the readable one.
+const CLEARLY_WORSE: f64 = 1.2;
 
-/// Hunts for a counterexample to `relation` under the hypotheses of `claim`.
+/// Searches for a counterexample to `relation` under the hypotheses of `claim`.
 pub(crate) fn test(claim: &Claim, relation: &Relation, options: &Options) -> Result<Findings> {
+    let _span = tracing::debug_span!("search", claim = claim.name(), relation = relation.text).entered();
     let problem = Problem::new(claim, relation, options);
-    let mut inquiry = Inquiry::new(&problem, false);
+    let mut evidence = Evidence::new(&problem, Goal::Counterexample);
     let mut brought = Vec::new();
     for witness in &options.witnesses {
         let case = Case::from_witness(claim, witness)?;
         let judgement = judge(claim, relation, &case)?;
         if matches!(judgement, Judgement::Inadmissible(_)) {
-            inquiry.leads.keep_undefined(Cause::Negative, &case.assignment, || Some(case.clone()));
+            evidence.suspects.keep_undefined(Cause::Negative, &case.assignment, || Some(case.clone()));
         }
         brought.push(judgement.remark());
         if let Judgement::Refutes(found) = judgement {
             let refutation = Some(Refutation::new(claim, &found)?);
             return Ok(Findings { refutation, brought, ..Findings::new(Verdict::Refuted) });
         }
-        inquiry.take(judgement);
+        evidence.take(judgement);
     }
-    inquiry.run()?;
-    Ok(Findings { brought, ..inquiry.findings()? })
+    let violations = gather(&problem, &mut evidence)?;
+    Ok(Findings { brought, ..findings(&problem, evidence, violations)? })
 }
 
 /// A certified case that meets the hypotheses, with both sides of `relation` defined.
@@ -46,9 +57,9 @@ pub(crate) fn admissible(
     options: &Options,
 ) -> Result<Option<Admissible>> {
     let problem = Problem::new(claim, relation, options);
-    let mut inquiry = Inquiry::new(&problem, true);
-    inquiry.run()?;
-    Ok(inquiry.admissible.or(inquiry.smallest.first().map(Counterexample::admissible)))
+    let mut evidence = Evidence::new(&problem, Goal::AdmissibleCase);
+    gather(&problem, &mut evidence)?;
+    Ok(evidence.admissible.or(evidence.counterexamples.first().map(Counterexample::admissible)))
 }
 
 impl Judgement {
@@ -65,136 +76,176 @@ impl Judgement {
     }
 }
 
-impl Inquiry<'_> {
-    fn run(&mut self) -> Result<()> {
-        if self.problem.claim.continuous().next().is_some() {
-            self.try_lattices()?;
-        } else if !self.enumerate()? {
-            return Ok(());
-        }
-        let mut hunt = Hunt::new(self.problem);
-        let mut deadline = f64::INFINITY;
-        while !self.is_satisfied() && (hunt.is_new() || self.spent() < 1.0 && !hunt.is_thorough()) {
-            // Once the claim is refuted, a little more work goes to a worse violation, and then to smaller cases.
-            if self.is_refuted() {
-                let (work, has_enough) = (self.record.tally.work, self.violations.len() >= VIOLATIONS);
-                deadline = deadline.min(work + (3.0 * work).clamp(WORK / 12.0, WORK / 3.0));
-                hunt.smaller_than = self.least_size() + usize::from(!has_enough);
-                if work > deadline || (has_enough && !hunt.has_smaller()?) {
-                    break;
-                }
-            }
-            let (mut finds, tally) = hunt.round()?;
-            self.record.tally += tally;
-            for (cause, position) in &hunt.undefined {
-                let case = || position.case(self.problem.claim, false);
-                self.leads.keep_undefined(*cause, &position.chart.assignment, case);
-            }
-            finds.sort_by(|a, b| a.size().cmp(&b.size()).then(b.reading.merit.total_cmp(&a.reading.merit)));
-            for find in finds {
-                if self.weigh(&find)? {
-                    hunt.keep(find);
-                }
-            }
-        }
-        Ok(())
+/// Spends the budget. Returns the runs that ended in a violation, whether or not it was judged.
+fn gather(problem: &Problem, evidence: &mut Evidence) -> Result<Vec<Candidate>> {
+    let mut violations = Vec::new();
+    if problem.claim.continuous().next().is_some() {
+        try_small_cases(problem, evidence)?;
+    } else if !try_every_case(problem, evidence)? {
+        return Ok(violations);
     }
-
-    /// Judges a find if that is worth it. Returns whether later runs may build on it.
-    fn weigh(&mut self, find: &Find) -> Result<bool> {
-        self.record.run(find);
-        let (judging, is_smaller) = (find.position.chart.judging(), find.size() < self.least_size());
-        if find.reading.merit > 0.0 {
-            if is_smaller {
-                self.record.tally.work += judging;
-                let judged = self.take(self.problem.certify(&find.position)?);
-                self.record.undecided += u64::from(judged == Look::Doubtful && find.is_clear());
-                self.plausible |= judged == Look::Doubtful && find.is_clear();
-                if !matches!(judged, Look::Fails(_)) {
-                    return Ok(false);
-                }
-            }
-            self.violations.push(find.clone());
-            return Ok(true);
-        }
-        if self.admissible.is_none() && !self.is_refuted() && self.affords(judging) {
-            self.plausible |=
-                self.take(self.problem.certify(&find.position)?) == Look::Doubtful && find.is_clear();
-        }
-        let nears_equality = find.reading.margin < 1e-6 || find.sides.iter().all(|side| side.abs() < 1e-9);
-        if nears_equality && is_smaller && self.problem.is_strict() && self.affords(judging / 4.0) {
-            self.try_roundings(find)?;
-        }
-        Ok(true)
-    }
-
-    /// A strict inequality may fail just at the round numbers that a run was nearing.
-    fn try_roundings(&mut self, find: &Find) -> Result<()> {
-        let claim = self.problem.claim;
-        let Some(case) = find.position.case(claim, false) else { return Ok(()) };
-        let mut screen = Screen::new(self.problem, &case.assignment)?;
-        let mut candidates: Vec<Case> = (1..=7).map(|digits| rounded(claim, &case, digits, true)).collect();
-        candidates.dedup();
-        for candidate in candidates {
-            if matches!(screen.look_at(&candidate), Look::Doubtful | Look::Fails(_))
-                && self.affords(screen.judging())
-            {
-                self.take(self.problem.judge(&candidate)?);
+    let (mut multistart, mut deadline) = (Multistart::new(problem), f64::INFINITY);
+    while !evidence.is_sufficient()
+        && (multistart.runs() == 0 || evidence.spent() < 1.0 && !multistart.is_thorough())
+    {
+        if evidence.is_refuted() {
+            let (work, has_enough) = (evidence.statistics.tally.work, violations.len() >= VIOLATIONS);
+            deadline = deadline.min(work + (3.0 * work).clamp(AFTER_REFUTATION[0], AFTER_REFUTATION[1]));
+            multistart.smaller_than = evidence.least_size() + usize::from(!has_enough);
+            if work > deadline || (has_enough && !multistart.has_smaller()?) {
+                break;
             }
         }
-        Ok(())
-    }
-
-    fn findings(mut self) -> Result<Findings> {
-        let is_tested = self.admissible.is_some() || self.plausible;
-        let mut suspicion = if self.is_refuted() { None } else { self.lasting_tie()? };
-        if suspicion.is_none() && is_tested && !self.is_refuted() {
-            suspicion = self.undefined_region()?;
+        let mut round = multistart.round()?;
+        evidence.statistics.tally += round.tally;
+        for (cause, position) in &round.undefined {
+            evidence.suspects.keep_undefined(*cause, position.assignment(), || position.case(false));
         }
-        let (problem, least_size) = (self.problem, self.least_size());
-        let mut search = self.record.finish();
-        if let Some(suspicion) = suspicion {
-            return Ok(Findings { search: Some(search), ..suspicion.into() });
-        }
-        if self.smallest.is_empty() {
-            if !is_tested {
-                // Whatever met the hypotheses did so only by rounding.
-                (search.met, search.closest) = (0, None);
+        round.candidates.sort_by(|a, b| a.size().cmp(&b.size()).then(b.merit().total_cmp(&a.merit())));
+        for candidate in round.candidates {
+            evidence.statistics.note_candidate(&candidate);
+            if candidate.merit() <= 0.0 {
+                examine_pass(problem, evidence, &candidate)?;
+            } else if examine_violation(problem, evidence, &candidate)? {
+                violations.push(candidate.clone());
+            } else {
+                continue;
             }
-            let verdict = if is_tested { Verdict::Held } else { Verdict::Vacuous };
-            return Ok(Findings { search: Some(search), ..Findings::new(verdict) });
+            multistart.keep(candidate);
         }
-        self.violations.sort_by(|a, b| b.reading.merit.total_cmp(&a.reading.merit));
-        let small: Vec<&Find> = self.violations.iter().filter(|find| find.size() == least_size).collect();
-        let simple = problem.simplest(self.smallest, &small, Aim::Visible)?;
-        let worst = problem.worst(&self.violations, &simple)?;
-        Ok(Findings {
-            refutation: Some(Refutation::new(problem.claim, &simple)?),
-            worst: worst.map(|worst| Refutation::new(problem.claim, &worst)).transpose()?,
-            search: Some(search),
-            ..Findings::new(Verdict::Refuted)
-        })
     }
+    let Tally { cases, met, undefined, .. } = evidence.statistics.tally;
+    let best_merit = multistart.kept().map(Candidate::merit).reduce(f64::max);
+    let (runs, spent) = (multistart.runs(), evidence.spent());
+    tracing::debug!(
+        runs,
+        cases,
+        met,
+        undefined,
+        best_merit,
+        spent,
+        violations = violations.len(),
+        "the search ends"
+    );
+    Ok(violations)
 }
 
-impl Problem<'_> {
-    /// The largest of `violations`, which come first, if it is clearly larger than that of `simple`.
-    fn worst(&self, violations: &[Find], simple: &Counterexample) -> Result<Option<Counterexample>> {
-        // Nothing is worse than a side that vanishes.
-        let Violation { left, right, .. } = simple.violation();
-        if [left, right].iter().any(|side| side.value == "0" && side.text != "0") {
-            return Ok(None);
-        }
-        let known = self.excess(simple.case())?;
-        // Of violations that are as large, the smallest case.
-        let near =
-            violations.iter().take_while(|find| find.reading.merit > 0.99 * violations[0].reading.merit);
-        for find in near.min_by_key(|find| find.size()).into_iter().chain(violations).take(3) {
-            if let Judgement::Refutes(found) = self.certify(&find.position)? {
-                let is_larger = self.excess(found.case())? > 1.2 * known;
-                return is_larger.then(|| self.simplest(vec![found], &[find], Aim::Whole)).transpose();
-            }
-        }
-        Ok(None)
+/// Judges a violation if it would be the smallest counterexample. Returns false if it then is none.
+fn examine_violation(problem: &Problem, evidence: &mut Evidence, candidate: &Candidate) -> Result<bool> {
+    if candidate.size() >= evidence.least_size() {
+        return Ok(true);
     }
+    evidence.statistics.tally.work += candidate.position.compiled().judging_work();
+    let judged = evidence.take(candidate.position.judge(problem)?);
+    if judged == Appearance::Doubtful && candidate.is_clear() {
+        evidence.statistics.undecided += 1;
+        evidence.has_plausible_case = true;
+    }
+    let is_certified = matches!(judged, Appearance::Fails(_));
+    if !is_certified {
+        let (merit, noise, size) = (candidate.merit(), candidate.evaluation.noise, candidate.size());
+        tracing::debug!(merit, noise, size, ?judged, "intervals do not confirm a violation");
+    }
+    Ok(is_certified)
+}
+
+/// A candidate at which the relation holds may be the first admissible case, or be nearing a tie.
+fn examine_pass(problem: &Problem, evidence: &mut Evidence, candidate: &Candidate) -> Result<()> {
+    let compiled = candidate.position.compiled();
+    if evidence.admissible.is_none() && !evidence.is_refuted() && evidence.affords(compiled.judging_work()) {
+        let judged = evidence.take(candidate.position.judge(problem)?);
+        evidence.has_plausible_case |= judged == Appearance::Doubtful && candidate.is_clear();
+    }
+    let nears_equality = candidate.evaluation.margin < NEAR_EQUALITY[0]
+        || candidate.sides.iter().all(|side| side.abs() < NEAR_EQUALITY[1]);
+    let is_wanted = nears_equality && problem.is_strict() && candidate.size() < evidence.least_size();
+    if !(is_wanted && evidence.affords(compiled.judging_work() / 4.0)) {
+        return Ok(());
+    }
+    // A strict inequality may fail just at the round numbers that the run was nearing.
+    let Some(case) = candidate.position.case(false) else { return Ok(()) };
+    let mut precheck = Precheck::new(compiled)?;
+    let round = |digits| rounded(&compiled.members, &case, digits, Rounding::Aligned);
+    let mut cases: Vec<Case> = (1..=ROUND_DIGITS).map(round).collect();
+    cases.dedup();
+    for case in cases {
+        if matches!(precheck.look_at(&case), Appearance::Doubtful | Appearance::Fails(_))
+            && evidence.affords(compiled.judging_work())
+        {
+            evidence.take(problem.judge(&case)?);
+        }
+    }
+    Ok(())
+}
+
+/// Judges the ties at the highest precision, which may also find a counterexample.
+fn examine_ties(problem: &Problem, evidence: &mut Evidence) -> Result<Option<Suspicion>> {
+    for case in std::mem::take(&mut evidence.suspects.ties) {
+        if evidence.is_refuted() {
+            break;
+        }
+        match judge(problem.claim, problem.relation, &case)? {
+            judgement if let Some(suspicion) = lasting_tie(problem, &judgement)? => {
+                return Ok(Some(suspicion));
+            }
+            Judgement::TooClose(_) | Judgement::Undecided => evidence.statistics.undecided += 1,
+            judgement => drop(evidence.take(judgement)),
+        }
+    }
+    Ok(None)
+}
+
+fn findings(problem: &Problem, mut evidence: Evidence, mut violations: Vec<Candidate>) -> Result<Findings> {
+    let is_tested = evidence.admissible.is_some() || evidence.has_plausible_case;
+    let mut suspicion = examine_ties(problem, &mut evidence)?;
+    if suspicion.is_none() && is_tested && !evidence.is_refuted() {
+        suspicion = evidence.suspects.undefined_region(problem)?;
+    }
+    let least_size = evidence.least_size();
+    let mut search = evidence.statistics.report(problem.claim);
+    if let Some(suspicion) = suspicion {
+        return Ok(Findings { search: Some(search), ..suspicion.into() });
+    }
+    if evidence.counterexamples.is_empty() {
+        if !is_tested {
+            tracing::debug!(met = search.met, "no case is certified to meet the hypotheses");
+            // Whatever met the hypotheses did so only by rounding.
+            (search.met, search.closest) = (0, None);
+        }
+        let verdict = if is_tested { Verdict::Held } else { Verdict::Vacuous };
+        return Ok(Findings { search: Some(search), ..Findings::new(verdict) });
+    }
+    violations.sort_by(|a, b| b.merit().total_cmp(&a.merit()));
+    let smallest: Vec<&Candidate> = violations.iter().filter(|it| it.size() == least_size).collect();
+    let readable = shrink(problem, evidence.counterexamples, &smallest, Keep::Visible)?;
+    let worst = worst(problem, &violations, &readable)?;
+    Ok(Findings {
+        refutation: Some(Refutation::new(problem.claim, &readable)?),
+        worst: worst.map(|worst| Refutation::new(problem.claim, &worst)).transpose()?,
+        search: Some(search),
+        ..Findings::new(Verdict::Refuted)
+    })
+}
+
+/// The largest of `violations`, which come first, if it is clearly larger than that of `readable`.
+fn worst(
+    problem: &Problem,
+    violations: &[Candidate],
+    readable: &Counterexample,
+) -> Result<Option<Counterexample>> {
+    // Nothing is worse than a side that vanishes.
+    let Violation { left, right, .. } = readable.violation();
+    if [left, right].iter().any(|side| side.value == "0" && side.text != "0") {
+        return Ok(None);
+    }
+    let known = excess_at(problem, readable.case())?;
+    // The smallest case of those within 1% of the largest violation, and failing that the two largest.
+    let near = violations.iter().take_while(|it| it.merit() > 0.99 * violations[0].merit());
+    for candidate in near.min_by_key(|it| it.size()).into_iter().chain(violations).take(3) {
+        if let Judgement::Refutes(found) = candidate.position.judge(problem)? {
+            let is_worse = excess_at(problem, found.case())? > CLEARLY_WORSE * known;
+            return is_worse.then(|| shrink(problem, vec![found], &[candidate], Keep::Whole)).transpose();
+        }
+    }
+    Ok(None)
 }

@@ -13,7 +13,8 @@ use super::violation::{self, Violation};
 use crate::trusted::decimal::Rational;
 use crate::trusted::error::Result;
 use crate::trusted::tape::{
-    Arithmetic, Conjunct, Elementary, Fault, Lowering, Machine, Op, Shape, Slot, Test,
+    Arithmetic, Condition, Conjunct, Elementary, Fault, Input, Instance, Lowering, Machine, Op, Shape, Slot,
+    Test,
 };
 use crate::trusted::terms::{Claim, Relation};
 
@@ -142,8 +143,7 @@ pub(super) struct Trial<'a> {
     pub lowering: Lowering<'a>,
     case: &'a Case,
     relation: &'a Relation,
-    /// The input of each continuous variable, and the value that it stands for.
-    variables: Vec<(usize, Slot, Slot)>,
+    variables: Vec<Input>,
     /// The ends of intervals and the hypotheses, each with what to say if it fails.
     conditions: Vec<(Test, String)>,
     conclusions: Vec<Conjunct>,
@@ -166,23 +166,21 @@ impl<'a> Trial<'a> {
         if lowering.is_excluded() {
             return Ok(Err("the integers break a hypothesis".to_owned()));
         }
-        let (mut variables, mut conditions) = (Vec::new(), Vec::new());
         for index in claim.continuous() {
-            let shape = lowering.shape(index)?;
             for corner in case.corners(index) {
                 if !is_member(&mut lowering, index, &corner)? {
                     return Ok(Err(outside(index)));
                 }
             }
-            let input = lowering.tape.input(shape);
-            variables.push((index, input, lowering.read(index, input)?));
-            conditions.extend(lowering.interval_ends(index)?.into_iter().map(|test| (test, outside(index))));
         }
-        for hypothesis in &claim.hypotheses {
-            let unmet = format!("the hypothesis `{}` is not met", hypothesis.text);
-            conditions.extend(lowering.relation(hypothesis)?.into_iter().map(|test| (test, unmet.clone())));
-        }
-        let conclusions = lowering.conjuncts(relation)?;
+        let Instance { inputs: variables, conditions, conclusions } = lowering.instance(relation)?;
+        let reason = |condition| match condition {
+            Condition::Interval(index) => outside(index),
+            Condition::Hypothesis(index) => {
+                format!("the hypothesis `{}` is not met", claim.hypotheses[index].text)
+            }
+        };
+        let conditions = conditions.into_iter().map(|(test, condition)| (test, reason(condition))).collect();
         Ok(Ok(Self { lowering, case, relation, variables, conditions, conclusions }))
     }
 
@@ -195,7 +193,7 @@ impl<'a> Trial<'a> {
         tests
             .flat_map(|test| [test.lower, test.upper])
             .chain(self.goals().flat_map(|test| test.sides))
-            .chain(self.variables.iter().map(|&(_, _, value)| value))
+            .chain(self.variables.iter().map(|&Input { value, .. }| value))
     }
 
     /// Those up to `most_bits` that are within [`EFFORT`].
@@ -246,7 +244,7 @@ impl<'a> Trial<'a> {
     pub fn run(&self, math: Rigorous) -> Result<Machine<Rigorous>> {
         let mut machine = Machine::new(math, &self.lowering.tape, self.outputs())?;
         let cell = self.case.whole_cell();
-        for &(index, input, _) in &self.variables {
+        for &Input { variable: index, written: input, .. } in &self.variables {
             machine
                 .input(input)
                 .iter_mut()
@@ -261,8 +259,8 @@ impl<'a> Trial<'a> {
     pub fn meets_conditions(&self, math: Rigorous, machine: &Machine<Rigorous>) -> bool {
         let tape = &self.lowering.tape;
         let open = self.conditions.iter().filter(|(test, _)| passes(math, machine, test) != Ok(Some(true)));
-        let inputs: Vec<_> = self.variables.iter().map(|&(index, input, _)| (index, input)).collect();
-        self.variables.iter().all(|&(_, _, value)| machine.value(value).is_ok())
+        let inputs: Vec<_> = self.variables.iter().map(|it| (it.variable, it.written)).collect();
+        self.variables.iter().all(|&Input { value, .. }| machine.value(value).is_ok())
             && open.map(|(test, _)| tape.residual(test)).collect::<Option<Vec<_>>>().is_some_and(
                 |residuals| {
                     residuals.is_empty()

@@ -28,6 +28,7 @@ pub(crate) mod limits;
 pub use case::Witness;
 pub(crate) use case::{Case, DIRECTIONS, write_array, write_member};
 pub(crate) use judge::{Admissible, Counterexample, Judgement, judge, judge_up_to};
+pub(crate) use membership::is_in_structure;
 pub(crate) use opposite::{judge_with, opposite_claim};
 pub(crate) use undefined::undefined_term;
 pub use violation::{Side, Violation};

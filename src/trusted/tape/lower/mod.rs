@@ -5,11 +5,13 @@ mod choices;
 mod combinations;
 mod fold;
 mod functions;
+mod instance;
 mod relation;
 mod variable;
 
 pub(crate) use choices::{Assignment, Choices, assign, assignments};
 pub(crate) use combinations::Combinations;
+pub(crate) use instance::{Condition, Input, Instance};
 pub(crate) use relation::{Conjunct, Test};
 pub(crate) use variable::Layout;
 

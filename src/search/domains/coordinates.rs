@@ -1,0 +1,129 @@
+//! A tape under construction, from free coordinates to the variables and on to the claim.
+
+use crate::trusted::tape::{Op, Pattern, Shape, Slot, Tape, Test};
+
+/// An entry of a given value first moves by this part of itself.
+const RELATIVE_STEP: f64 = 0.1;
+/// So that a zero can move too, an entry counts as at least this part of the largest in its array.
+const LEAST_ENTRY: f64 = 0.01;
+
+/// Coordinates with their starting values. The claim is not lowered again: its operations are copied from `source`,
+/// with a function of the coordinates in place of each input.
+pub(in crate::search) struct Coordinates<'a> {
+    pub tape: Tape,
+    /// The coordinates are the entries of these, in order.
+    pub inputs: Vec<Slot>,
+    /// The input for the free constant.
+    pub constant: Option<Slot>,
+    pub start: Vec<f64>,
+    /// How far each coordinate may move in a first step. With 0 it stays.
+    pub steps: Vec<f64>,
+    /// Each member so far, as a witness writes it.
+    pub written: Vec<Slot>,
+    /// What must hold for those to be in their domains.
+    pub conditions: Vec<Test>,
+    source: &'a Tape,
+    /// For each slot of `source`, its copy.
+    copies: Vec<Option<Slot>>,
+}
+
+impl<'a> Coordinates<'a> {
+    /// `constant` is the input of `source` for the free constant.
+    pub fn new(source: &'a Tape, constant: Option<Slot>) -> Self {
+        let (mut tape, mut copies) = (Tape::default(), vec![None; source.len()]);
+        let constant = constant.map(|slot| *copies[slot.0].insert(tape.input(Shape::SCALAR)));
+        let (inputs, start, steps, written, conditions) = Default::default();
+        Self { tape, inputs, constant, start, steps, written, conditions, source, copies }
+    }
+
+    /// A column of new coordinates, each with its start and its first step.
+    pub(super) fn add(&mut self, coordinates: impl IntoIterator<Item = (f64, f64)>) -> Slot {
+        let before = self.start.len();
+        for (start, step) in coordinates {
+            self.start.push(start);
+            self.steps.push(step);
+        }
+        let input = self.tape.input(Shape::new(self.start.len() - before, 1));
+        self.inputs.push(input);
+        input
+    }
+
+    /// An array of new coordinates that start at `entries`, each with a step to suit its size.
+    pub(super) fn add_array(&mut self, entries: &[f64], shape: Shape) -> Slot {
+        let largest = entries.iter().fold(0.0, |largest, entry| entry.abs().max(largest));
+        let least = if largest > 0.0 { LEAST_ENTRY * largest } else { RELATIVE_STEP };
+        let column = self.add(entries.iter().map(|&entry| (entry, RELATIVE_STEP * entry.abs().max(least))));
+        if shape.columns == 1 { column } else { self.tape.push(Op::Join(vec![column]), shape) }
+    }
+
+    /// Puts the last `count` members, side by side, in place of an input of the source.
+    pub(super) fn replace_input(&mut self, input: Slot, count: usize) {
+        self.copies[input.0] = Some(self.tape.side_by_side(&self.written[self.written.len() - count..]));
+    }
+
+    /// The copy of a slot of the source. The inputs that it reads must have been replaced.
+    pub fn copy(&mut self, root: Slot) -> Slot {
+        // A long sum is too deep for recursion.
+        let mut pending = vec![root];
+        while let Some(&slot) = pending.last() {
+            let before = pending.len();
+            if self.copies[slot.0].is_none() {
+                pending.extend(self.source.op(slot).operands().filter(|it| self.copies[it.0].is_none()));
+            }
+            if pending.len() == before {
+                self.copies[slot.0] = self.copies[slot.0].or_else(|| Some(self.copy_operation(slot)));
+                pending.pop();
+            }
+        }
+        self.copies[root.0].expect("the root is the last to be copied")
+    }
+
+    pub fn copy_test(&mut self, test: Test) -> Test {
+        Test::new(self.copy(test.lower), self.copy(test.upper), test.strict)
+    }
+
+    fn copy_operation(&mut self, slot: Slot) -> Slot {
+        let (mut op, shape) = (self.source.op(slot).clone(), self.source.shape(slot));
+        for_each_operand(&mut op, |it| *it = self.copies[it.0].expect("operands are copied first"));
+        // A member of a family, or a part of a complex value, need not be joined and then picked out again.
+        if let Op::Pick(Pattern::Block(0, column), whole) = op
+            && let Shape { rows, columns } = self.tape.shape(whole)
+            && rows == shape.rows
+            && column % shape.columns == 0
+            && columns % shape.columns == 0
+        {
+            return self.tape.side_by_side_part(whole, column / shape.columns, columns / shape.columns);
+        }
+        self.tape.push(op, shape)
+    }
+}
+
+fn for_each_operand(op: &mut Op, visit: impl FnMut(&mut Slot)) {
+    match op {
+        Op::Input(_) | Op::Number(_) | Op::Pi => {}
+        Op::Zip(_, a, b)
+        | Op::Product(a, b)
+        | Op::Either(a, b)
+        | Op::ComplexDeterminant(a, b)
+        | Op::Power(a, b) => [a, b].into_iter().for_each(visit),
+        Op::Branch(condition, a, b) => [condition, a, b].into_iter().for_each(visit),
+        Op::SpectralRadius(re, im) => [re].into_iter().chain(im).for_each(visit),
+        Op::Join(parts) => parts.iter_mut().for_each(visit),
+        Op::Map(_, a)
+        | Op::Pick(_, a)
+        | Op::Sum(a)
+        | Op::Max(a)
+        | Op::Sort(a)
+        | Op::Pseudoinverse(a)
+        | Op::Length(a)
+        | Op::Sign(a)
+        | Op::Orientation(a)
+        | Op::Inverse(a)
+        | Op::Determinant(a)
+        | Op::Symmetric(a)
+        | Op::Spectrum(a)
+        | Op::Eigenvector(a, _)
+        | Op::Projector(a, _)
+        | Op::Function(_, a) => [a].into_iter().for_each(visit),
+    }
+}

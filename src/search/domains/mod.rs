@@ -1,0 +1,89 @@
+//! All that the search knows of domains. No other module looks at which one a variable has.
+//!
+//! A continuous domain is a [`Space`](space::Space), with a file of its own. What counts as a member is decided
+//! elsewhere, in `trusted/membership.rs`.
+
+mod coordinates;
+mod correlation;
+mod directions;
+pub(super) mod discrete;
+mod doubly_stochastic;
+mod form;
+mod interval;
+mod linear;
+mod member;
+mod projector;
+mod sampler;
+mod semidefinite;
+mod space;
+mod stochastic;
+
+use std::sync::Arc;
+
+pub(super) use coordinates::Coordinates;
+pub(super) use member::{Member, Rounding, perturbed, random_start, rounded};
+pub(super) use sampler::{normal, weighted};
+pub(super) use space::Matrix;
+
+use self::form::Form;
+use self::space::Space;
+use crate::error::Result;
+use crate::trusted::tape::{Assignment, Input, Lowering, Slot};
+use crate::trusted::terms::{Claim, Domain, Structure};
+
+/// The domain of each member of a continuous variable, once the variables that it depends on have been read.
+fn space(lowering: &mut Lowering, variable: usize) -> Result<Arc<dyn Space>> {
+    let layout = lowering.layout(variable)?;
+    let structure = match lowering.claim.variables[variable].domain {
+        Domain::Interval { low, high } => return Ok(Arc::new(interval::Interval::new(lowering, low, high)?)),
+        Domain::Array { structure, .. } => structure,
+        Domain::Integers { .. } | Domain::Set(_) | Domain::Combinations(..) => unreachable!("it is discrete"),
+    };
+    let linear = |form| Arc::new(linear::Linear { structure, layout, form });
+    Ok(match structure {
+        Structure::Vec | Structure::Mat => linear(Form::General),
+        Structure::Sym => linear(Form::Hermitian),
+        Structure::Skew => linear(Form::Skew),
+        Structure::Diagonal => linear(Form::Diagonal),
+        Structure::Unit | Structure::Orth => Arc::new(directions::Directions { structure, layout }),
+        Structure::Psd | Structure::Pd => Arc::new(semidefinite::Semidefinite { structure, layout }),
+        Structure::Correlation => Arc::new(correlation::Correlation { layout }),
+        Structure::Projector => Arc::new(projector::Projector { layout }),
+        Structure::Simplex | Structure::Stochastic => Arc::new(stochastic::Stochastic { layout }),
+        Structure::DoublyStochastic => Arc::new(doubly_stochastic::DoublyStochastic { layout }),
+    })
+}
+
+/// Every member of every continuous variable, in the order of `inputs`.
+pub(super) fn members(lowering: &mut Lowering, inputs: &[Input]) -> Result<Vec<Member>> {
+    let mut members = Vec::new();
+    for &Input { variable, written: input, .. } in inputs {
+        let (layout, space) = (lowering.layout(variable)?, space(lowering, variable)?);
+        let member = |index| Member { variable, index, input, layout, space: space.clone() };
+        members.extend((0..layout.members).map(member));
+    }
+    Ok(members)
+}
+
+/// How many numbers a case has at `assignment`, without compiling the claim there.
+pub(super) fn case_size(claim: &Claim, assignment: &Assignment) -> Result<usize> {
+    let mut lowering = Lowering::at(claim, assignment);
+    claim.continuous().map(|variable| Ok(lowering.shape(variable)?.len())).sum()
+}
+
+/// A value of a continuous variable that has no special structure, as a witness writes it. It is a function of new
+/// inputs, which are added to `inputs` and take numbers between -1 and 1.
+pub(crate) fn typical_value(
+    lowering: &mut Lowering,
+    variable: usize,
+    inputs: &mut Vec<Slot>,
+) -> Result<Slot> {
+    let (layout, space) = (lowering.layout(variable)?, space(lowering, variable)?);
+    let member = |_| {
+        let input = lowering.tape.input(layout.member());
+        inputs.push(input);
+        space.typical(&mut lowering.tape, input)
+    };
+    let members: Vec<Slot> = (0..layout.members).map(member).collect();
+    Ok(lowering.tape.side_by_side(&members))
+}

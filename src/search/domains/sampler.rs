@@ -1,0 +1,320 @@
+//! The random pieces from which each domain builds a start.
+//!
+//! Counterexamples sit where plain sampling does not go: at low rank, at ties, at ratios of many orders of
+//! magnitude, in symmetric patterns. A parametrisation builds such a structure in, so that it is a place to start
+//! from and not a limit to crawl towards. The tables of weights were tuned on the search's benchmark.
+
+use std::collections::HashMap;
+
+use rand::RngExt;
+use rand::seq::IndexedRandom;
+use rand_distr::StandardNormal;
+
+use super::coordinates::Coordinates;
+use super::form::Form;
+use crate::kernel::Stream;
+use crate::trusted::tape::{Elementary, Layout, Op, Pattern, Shape, Slot, Tape};
+use crate::trusted::terms::Structure;
+
+/// The most coordinates that one array gets, since a step of BFGS costs their square. A larger array repeats them.
+const COORDINATES: usize = 160;
+/// The chance that an array starts next to an earlier one, for claims about the limit in which the two meet.
+const NEAR_EARLIER: f64 = 0.12;
+/// The chance that an array takes the rank that all share. Sums and products keep a low rank only if they do.
+const SHARED_RANK: f64 = 0.8;
+/// The chance that a structured square matrix is built from its spectrum, where ties and gaps are coordinates.
+const SPECTRAL: f64 = 0.4;
+/// The chance that a structured complex array is real. Many extreme cases are, and they have half the coordinates.
+const REAL: f64 = 0.3;
+
+pub(in crate::search) fn weighted<T: Clone>(rng: &mut Stream, choices: &[(T, u32)]) -> T {
+    choices.choose_weighted(rng, |choice| choice.1).unwrap_or(&choices[0]).0.clone()
+}
+
+pub(in crate::search) fn normal(rng: &mut Stream) -> f64 {
+    rng.sample(StandardNormal)
+}
+
+/// A symmetry that all arrays of a start share.
+#[derive(Clone, Debug)]
+enum Symmetry {
+    None,
+    /// Indices with one label are interchangeable. Later indices have the last label.
+    Blocks(Vec<usize>),
+    /// An entry depends on its row minus its column, cyclically or not.
+    Banded {
+        cyclic: bool,
+    },
+}
+
+/// Which entries of an array may differ from zero.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Support {
+    All,
+    /// For a vector, its first entry; for a skew matrix, those beside the diagonal.
+    Diagonal,
+    Sparse,
+}
+
+/// How the entries of an array are drawn and moved.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Entries {
+    Normal,
+    Positive,
+    Signs,
+    /// This number on the diagonal, or all along a vector, and that much noise.
+    NearDiagonal(f64, f64),
+    /// Fixed signs, and magnitudes that move logarithmically from this many orders of e apart.
+    Graded(f64),
+}
+
+/// Entries with the same class share a coordinate.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Class {
+    label: [usize; 2],
+    off_diagonal: bool,
+}
+
+impl Class {
+    fn numbered(number: usize) -> Self {
+        Self { label: [number, 0], off_diagonal: false }
+    }
+}
+
+/// The choices that all variables of one start share.
+pub(in crate::search) struct Sampler<'a, 'r> {
+    pub(super) coordinates: Coordinates<'a>,
+    pub(super) rng: &'r mut Stream,
+    /// The standard deviation of the logarithm of a variable's scale.
+    pub(super) spread: f64,
+    symmetry: Symmetry,
+    /// The chance that a variable has no structure. It is shared so that many variables can all have none.
+    plainness: f64,
+    rank: usize,
+    /// Each array so far, or its factor.
+    earlier: Vec<(Structure, Layout, Slot)>,
+}
+
+impl<'a, 'r> Sampler<'a, 'r> {
+    /// `order` is the most rows or columns that an array has.
+    pub(super) fn new(coordinates: Coordinates<'a>, order: usize, rng: &'r mut Stream) -> Self {
+        // The larger the arrays, the more a symmetry saves.
+        let saving = if order > 2 { order as u32 } else { 1 };
+        let few_singletons = Symmetry::Blocks((0..=rng.random_range(0..3)).collect());
+        let cut = (rng.random_range(1.0..5.0) / order as f64).min(0.8);
+        let next =
+            |label: &mut usize, _| Some(std::mem::replace(label, *label + usize::from(rng.random_bool(cut))));
+        let runs = Symmetry::Blocks((0..order).scan(0, next).collect());
+        let banded = Symmetry::Banded { cyclic: rng.random() };
+        let symmetry = weighted(
+            rng,
+            &[(Symmetry::None, 30), (few_singletons, 3 * saving), (runs, 2 * saving), (banded, saving)],
+        );
+        let spread = weighted(rng, &[(0.0, 3), (1.0, 3), (3.0, 2), (8.0, 1), (25.0, 1)]);
+        let plainness = weighted(rng, &[(1.0, 2), (0.6, 2), (0.2, 1)]);
+        let rank =
+            weighted(rng, &[(order, 4), (1, 1), (2, 2), (order.div_ceil(2), 1), (order.max(2) - 1, 1)]);
+        Self { coordinates, rng, spread, symmetry, plainness, rank, earlier: Vec::new() }
+    }
+
+    pub(super) fn tape(&mut self) -> &mut Tape {
+        &mut self.coordinates.tape
+    }
+
+    /// Draws whether the next piece goes without structure.
+    pub(super) fn is_plain(&mut self) -> bool {
+        self.rng.random_bool(self.plainness)
+    }
+
+    pub(super) fn has_symmetry(&self) -> bool {
+        !matches!(self.symmetry, Symmetry::None)
+    }
+
+    /// Draws whether to build a matrix from a [`rotation`](Self::rotation) and a [`spectrum`](Self::spectrum).
+    pub(super) fn is_spectral(&mut self, Shape { rows, columns }: Shape) -> bool {
+        rows == columns
+            && rows > 1
+            && !self.has_symmetry()
+            && !self.is_plain()
+            && self.rng.random_bool(SPECTRAL)
+    }
+
+    pub(super) fn rank(&mut self, full: usize) -> usize {
+        if self.rng.random_bool(SHARED_RANK) { self.rank.min(full) } else { self.rng.random_range(1..=full) }
+    }
+
+    /// e^t, for a new coordinate t.
+    pub(super) fn positive(&mut self, centre: f64, spread: f64) -> Slot {
+        let exponent = self.coordinates.add([(centre + spread * normal(self.rng), 1.0)]);
+        self.tape().map(Elementary::Exp, exponent)
+    }
+
+    /// `array` times a new scale. The variable is of that `degree` in the array.
+    pub(super) fn scaled(&mut self, array: Slot, degree: f64) -> Slot {
+        let scale = self.positive(0.0, self.spread / degree);
+        self.tape().multiply(scale, array)
+    }
+
+    /// A `fresh` array, or now and then a small change of that `form` to one that was made for the same domain.
+    pub(super) fn near_earlier_or(
+        &mut self,
+        (structure, layout): (Structure, Layout),
+        form: Form,
+        fresh: impl FnOnce(&mut Self) -> Slot,
+    ) -> Slot {
+        let is_alike = |other: &&(Structure, Layout, Slot)| {
+            (other.0, other.1.shape, other.1.complex) == (structure, layout.shape, layout.complex)
+        };
+        let alike: Vec<Slot> = self.earlier.iter().filter(is_alike).map(|other| other.2).collect();
+        let array = match alike.choose(self.rng).copied().filter(|_| self.rng.random_bool(NEAR_EARLIER)) {
+            Some(other) => {
+                let Shape { rows, columns } = self.tape().shape(other);
+                let shape = Shape::new(rows, if layout.complex { columns / 2 } else { columns });
+                let (change, size) = (self.entries(shape, form, layout.complex), self.positive(-4.0, 2.0));
+                let change = self.tape().multiply(size, change);
+                self.tape().add(other, change)
+            }
+            None => fresh(self),
+        };
+        self.earlier.push((structure, layout, array));
+        array
+    }
+
+    /// An orthogonal matrix, by Cayley's transform 2 (I + K - K')^-1 - I; or a unitary one, by Gram-Schmidt.
+    pub(super) fn rotation(&mut self, n: usize, complex: bool) -> Slot {
+        let layout = Layout { members: 1, shape: Shape::new(n, n), complex, rank: 0 };
+        let is_free = |index: usize| complex || index % n < index / n;
+        let classes =
+            (0..layout.member().len()).map(|index| is_free(index).then_some(Class::numbered(index)));
+        let free = self.tied(classes.collect(), layout.member(), Entries::Normal);
+        let tape = self.tape();
+        if complex {
+            return tape.in_structure(Structure::Orth, layout, free);
+        }
+        let (skew, identity) = (minus_transpose(tape, free), tape.identity(n));
+        let shifted = tape.add(identity, skew);
+        let inverse = tape.push(Op::Inverse(shifted), layout.shape);
+        let twice = tape.add(inverse, inverse);
+        tape.subtract(twice, identity)
+    }
+
+    /// A vector whose entries are graded, or take only a few values.
+    pub(super) fn spectrum(&mut self, n: usize) -> Slot {
+        let distinct = weighted(self.rng, &[(n, 3), (2, 2), (3, 1), (1, 1)]);
+        let class =
+            |i| Some(Class::numbered(if distinct == n { i } else { self.rng.random_range(0..distinct) }));
+        let classes = (0..n).map(class).collect();
+        let entries =
+            weighted(self.rng, &[(Entries::Normal, 2), (Entries::Graded(1.0), 2), (Entries::Graded(4.0), 2)]);
+        self.tied(classes, Shape::new(n, 1), entries)
+    }
+
+    /// `array` with each column times an entry of a new [`spectrum`](Self::spectrum).
+    pub(super) fn with_spectrum(&mut self, array: Slot, complex: bool) -> Slot {
+        let parts = if complex { self.tape().halves(array).to_vec() } else { vec![array] };
+        let columns = self.tape().shape(parts[0]).columns;
+        let (values, tape) = (self.spectrum(columns), self.tape());
+        let diagonal = tape.diagonal_matrix(values);
+        let parts: Vec<Slot> = parts.into_iter().map(|part| tape.product(part, diagonal)).collect();
+        tape.side_by_side(&parts)
+    }
+
+    /// An array with the shared symmetry, and a support and a kind of entries of its own.
+    pub(super) fn entries(&mut self, shape: Shape, form: Form, complex: bool) -> Slot {
+        let (mut support, mut entries, is_plain) = (Support::All, Entries::Normal, self.is_plain());
+        if !is_plain {
+            support = weighted(self.rng, &[(Support::All, 4), (Support::Diagonal, 2), (Support::Sparse, 1)]);
+            let noise = 10f64.powf(self.rng.random_range(-3.0..-0.3));
+            let kinds = [
+                (Entries::Normal, 3),
+                (Entries::Positive, 1),
+                (Entries::Signs, 1),
+                (Entries::NearDiagonal(1.0, noise), 2),
+                (Entries::Graded(1.0), 2),
+                (Entries::Graded(4.0), 2),
+            ];
+            entries = weighted(self.rng, &kinds);
+        }
+        let re = self.part(shape, form, support, entries);
+        if !complex {
+            return re;
+        }
+        if let Entries::NearDiagonal(diagonal, _) = &mut entries {
+            *diagonal = 0.0;
+        }
+        let is_real = (form, support) == (Form::Hermitian, Support::Diagonal)
+            || !is_plain && self.rng.random_bool(REAL);
+        let im = if is_real {
+            self.tape().filled(0, shape)
+        } else {
+            self.part(shape, form.imaginary(), support, entries)
+        };
+        self.tape().side_by_side(&[re, im])
+    }
+
+    fn part(&mut self, shape: Shape, form: Form, support: Support, entries: Entries) -> Slot {
+        let mut is_kept = HashMap::new();
+        let class = |[i, j]: [usize; 2]| {
+            let (i, j) = if form == Form::Hermitian { (i.max(j), i.min(j)) } else { (i, j) };
+            let label = match &self.symmetry {
+                Symmetry::None => [i, j],
+                Symmetry::Blocks(labels) => [i, j].map(|index| labels[index.min(labels.len() - 1)]),
+                Symmetry::Banded { cyclic: true } => {
+                    let distance = (i + shape.rows - j % shape.rows) % shape.rows;
+                    [if form == Form::Hermitian { distance.min(shape.rows - distance) } else { distance }, 0]
+                }
+                Symmetry::Banded { cyclic: false } => [i + shape.columns - j, 0],
+            };
+            let class = Class { label, off_diagonal: i != j && shape.columns > 1 };
+            let first_row = j + usize::from(form == Form::Skew);
+            let kept = match (form, support) {
+                (Form::Skew, _) if i < first_row => false,
+                (Form::Diagonal, _) | (_, Support::Diagonal) => i == first_row,
+                (_, Support::All) => true,
+                (_, Support::Sparse) => {
+                    (i, j) == (first_row, 0) || *is_kept.entry(class).or_insert_with(|| self.rng.random())
+                }
+            };
+            kept.then_some(class)
+        };
+        let classes = shape.positions().map(class).collect();
+        let array = self.tied(classes, shape, entries);
+        if form == Form::Skew { minus_transpose(self.tape(), array) } else { array }
+    }
+
+    /// An array with one coordinate for each class of entries, and 0 where there is no class.
+    fn tied(&mut self, classes: Vec<Option<Class>>, shape: Shape, entries: Entries) -> Slot {
+        let mut distinct: Vec<Class> = classes.iter().flatten().copied().collect();
+        distinct.sort_unstable();
+        distinct.dedup();
+        let (count, rng) = (distinct.len().min(COORDINATES), &mut *self.rng);
+        let coordinate_of: Vec<u32> = (0..distinct.len())
+            .map(|k| if k < count { k } else { rng.random_range(0..count) } as u32)
+            .collect();
+        let source =
+            |class: &Option<Class>| Some(coordinate_of[distinct.binary_search(class.as_ref()?).ok()?]);
+        let table = classes.iter().map(source).collect();
+        let start_and_step = |class: &Class| match entries {
+            Entries::Normal => (normal(rng), 0.5),
+            Entries::Positive => (normal(rng).abs(), 0.5),
+            Entries::Signs => (normal(rng).signum() + 0.01 * normal(rng), 0.2),
+            Entries::NearDiagonal(diagonal, noise) => {
+                (if class.off_diagonal { 0.0 } else { diagonal } + noise * normal(rng), 0.5 * noise)
+            }
+            Entries::Graded(_) => (normal(rng).signum(), 0.0),
+        };
+        let mut values = self.coordinates.add(distinct[..count].iter().map(start_and_step));
+        if let Entries::Graded(spread) = entries {
+            let exponents = self.coordinates.add((0..count).map(|_| (-spread * normal(rng).abs(), 1.0)));
+            let magnitudes = self.tape().map(Elementary::Exp, exponents);
+            values = self.tape().multiply(values, magnitudes);
+        }
+        self.tape().pick(Pattern::Table(table), values, shape)
+    }
+}
+
+/// M - M'
+pub(super) fn minus_transpose(tape: &mut Tape, matrix: Slot) -> Slot {
+    let transposed = tape.transpose(matrix);
+    tape.subtract(matrix, transposed)
+}

@@ -1,0 +1,16 @@
+//! The numerical search: a parametrisation of the domains, an objective on it, one descent, and many.
+
+mod bfgs;
+mod descent;
+mod multistart;
+mod objective;
+mod parametrisation;
+mod root;
+mod start;
+mod values;
+
+pub(super) use descent::{Candidate, Precision, Schedule, descend, evaluate, trend};
+pub(super) use multistart::Multistart;
+pub(super) use parametrisation::Position;
+pub(super) use start::random_position;
+pub(super) use values::{MOST_COORDINATES, Values};

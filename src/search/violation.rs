@@ -1,0 +1,203 @@
+//! How far a comparison is from failing, on a scale that does not depend on units.
+
+use crate::decimal::Rational;
+use crate::float::{Float, Real};
+use crate::trusted::tape::{Elementary, Fault, Machine, Op, Shape, Slot, Tape, Test, Zip};
+
+/// The most operations that a bound on a size looks into, which keeps it cheaper than the claim.
+const BOUND_OPERATIONS: u32 = 60;
+/// How deep a maximum may lie in a hypothesis and still be split, as in `2 * max(abs(x), y)`.
+const SPLIT_DEPTH: u32 = 3;
+
+/// What the difference of two sides is measured against. No one choice suits every claim: each makes
+/// some trivial equality attractive, so the search tries them all.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Scale {
+    /// The logarithm of their ratio, while they have one sign.
+    Ratio,
+    /// The size of their terms, looking this many sums and products deep into arrays.
+    Terms(u32),
+    Absolute,
+}
+
+/// A test, with the scale on which its violation is measured.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Measure {
+    pub test: Test,
+    by_ratio: bool,
+    /// The size that the difference is divided by.
+    size: Slot,
+}
+
+/// By how much a test fails at one point.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Excess {
+    /// Positive where the test fails.
+    pub value: f64,
+    /// `lower - upper`, before scaling.
+    pub difference: f64,
+    /// The derivative of `value` by the lower side, the upper side and the size.
+    pub slopes: [(Slot, f64); 3],
+}
+
+impl Measure {
+    pub fn new(tape: &mut Tape, test: Test, scale: Scale) -> Self {
+        let size = match scale {
+            Scale::Absolute => tape.number(1),
+            Scale::Ratio => Magnitude::of(tape, test, u32::from(Self::is_one_sided(tape, test))),
+            Scale::Terms(depth) => Magnitude::of(tape, test, depth),
+        };
+        Self { test, by_ratio: scale == Scale::Ratio, size }
+    }
+
+    /// Whether one side is the number 0, so that a ratio says nothing.
+    pub fn is_one_sided(tape: &Tape, test: Test) -> bool {
+        [test.lower, test.upper].iter().any(|&side| tape.exact(side).is_some_and(|value| value.is_zero()))
+    }
+
+    /// The measure of the opposite comparison.
+    pub fn reversed(self) -> Self {
+        let Test { lower, upper, strict, sides } = self.test;
+        Self { test: Test { lower: upper, upper: lower, strict: !strict, sides }, ..self }
+    }
+
+    pub fn slots(&self) -> [Slot; 3] {
+        [self.test.lower, self.test.upper, self.size]
+    }
+
+    /// The lower and the upper side.
+    pub fn sides<T: Real>(&self, machine: &Machine<Float<T>>) -> Result<[f64; 2], Fault> {
+        Ok([machine.scalar(self.test.lower)?.to_f64(), machine.scalar(self.test.upper)?.to_f64()])
+    }
+
+    /// The difference over the size, which is between -1 and 1 unless the scale is absolute.
+    pub fn scaled<T: Real>(&self, machine: &Machine<Float<T>>) -> Result<Excess, Fault> {
+        let [lower, upper, scale] = self.slots();
+        let difference = (*machine.scalar(lower)? - *machine.scalar(upper)?).to_f64();
+        let size = machine.scalar(scale)?.to_f64().max(f64::MIN_POSITIVE);
+        let value = difference / size;
+        let slopes = [(lower, 1.0 / size), (upper, -1.0 / size), (scale, -value / size)];
+        (value.is_finite() && size.is_finite())
+            .then_some(Excess { value, difference, slopes })
+            .ok_or(Fault::Undecided)
+    }
+
+    /// The excess by the measure's scale.
+    pub fn excess<T: Real>(&self, machine: &Machine<Float<T>>) -> Result<Excess, Fault> {
+        let scaled = self.scaled(machine)?;
+        let [lower, upper, scale] = self.slots();
+        let [a, b] = self.sides(machine)?;
+        if !(self.by_ratio && (a / b).is_normal() && a / b > 0.0) {
+            return Ok(scaled);
+        }
+        let relative = scaled.difference / b;
+        let value = b.signum() * if relative.abs() < 0.5 { relative.ln_1p() } else { (a / b).ln() };
+        Ok(Excess {
+            value,
+            slopes: [(lower, 1.0 / a.abs()), (upper, -1.0 / b.abs()), (scale, 0.0)],
+            ..scaled
+        })
+    }
+}
+
+/// Tests that all hold just when `test` does. A barrier is smooth on each, where on a maximum it has a kink.
+pub(super) fn split(tape: &mut Tape, test: Test) -> Vec<Test> {
+    branches(tape, test.lower, SPLIT_DEPTH).into_iter().map(|lower| Test { lower, ..test }).collect()
+}
+
+/// Scalars whose greatest is `slot`, looking `depth` operations deep.
+fn branches(tape: &mut Tape, slot: Slot, depth: u32) -> Vec<Slot> {
+    let is_positive = |tape: &Tape, slot| tape.exact(slot).is_some_and(|value| *value > Rational::ZERO);
+    match *tape.op(slot) {
+        _ if depth == 0 => vec![slot],
+        Op::Zip(Zip::Max, a, b) => [branches(tape, a, depth - 1), branches(tape, b, depth - 1)].concat(),
+        Op::Map(Elementary::Abs, a) => vec![a, tape.map(Elementary::Negate, a)],
+        Op::Zip(Zip::Multiply, factor, a) | Op::Zip(Zip::Multiply, a, factor)
+            if is_positive(tape, factor) =>
+        {
+            branches(tape, a, depth - 1).into_iter().map(|branch| tape.multiply(factor, branch)).collect()
+        }
+        Op::Max(magnitudes) => match *tape.op(magnitudes) {
+            Op::Map(Elementary::Abs, spectrum) if matches!(tape.op(spectrum), Op::Spectrum(_)) => {
+                let last = tape.entry(spectrum, tape.shape(spectrum).rows - 1, 0);
+                vec![tape.entry(spectrum, 0, 0), tape.map(Elementary::Negate, last)]
+            }
+            _ => vec![slot],
+        },
+        _ => vec![slot],
+    }
+}
+
+/// Builds a bound on a value's size that ignores cancellation among its terms.
+struct Magnitude<'a> {
+    tape: &'a mut Tape,
+    /// How many more operations to look inside.
+    fuel: u32,
+}
+
+impl Magnitude<'_> {
+    fn of(tape: &mut Tape, test: Test, depth: u32) -> Slot {
+        let [lower, upper] = [test.lower, test.upper]
+            .map(|side| Magnitude { tape, fuel: BOUND_OPERATIONS }.bound(side, depth));
+        tape.add(lower, upper)
+    }
+
+    fn bound(&mut self, slot: Slot, depth: u32) -> Slot {
+        let is_scalar = self.tape.shape(slot) == Shape::SCALAR;
+        let inner = if is_scalar { Some(depth) } else { depth.checked_sub(1) };
+        self.fuel = self.fuel.saturating_sub(1);
+        match (self.op(slot), inner) {
+            (Some(Op::Zip(Zip::Add | Zip::Subtract | Zip::Max, a, b)), Some(depth)) => {
+                self.both(Zip::Add, a, b, depth)
+            }
+            (Some(Op::Zip(Zip::Multiply, a, b) | Op::Product(a, b)), Some(depth)) => {
+                self.both(Zip::Multiply, a, b, depth)
+            }
+            (Some(Op::Zip(Zip::Divide, a, b)), _) if self.tape.shape(b) == Shape::SCALAR => {
+                let (a, b) = (self.bound(a, depth), self.tape.map(Elementary::Abs, b));
+                self.tape.divide(a, b)
+            }
+            (Some(Op::Branch(condition, a, b)), _) => {
+                let (a, b) = (self.bound(a, depth), self.bound(b, depth));
+                self.tape.branch(condition, a, b)
+            }
+            // The greater of the two, or the first alone where the second is undefined.
+            (Some(Op::Either(a, b)), _) => {
+                let [a, b] = [a, b]
+                    .map(|margin| self.bound(margin, depth))
+                    .map(|size| self.tape.map(Elementary::Negate, size));
+                let lesser = self.tape.push(Op::Either(a, b), Shape::SCALAR);
+                self.tape.map(Elementary::Negate, lesser)
+            }
+            (Some(Op::Determinant(a)), _) => {
+                let (size, order) = (self.bound(a, depth), self.tape.shape(a).rows);
+                let order = self.tape.number(order);
+                self.tape.zip(Zip::Power, size, order)
+            }
+            (
+                Some(
+                    Op::Map(Elementary::Negate | Elementary::Abs, a)
+                    | Op::Pick(_, a)
+                    | Op::Sum(a)
+                    | Op::Max(a)
+                    | Op::Length(a)
+                    | Op::Symmetric(a)
+                    | Op::Spectrum(a),
+                ),
+                _,
+            ) => self.bound(a, depth),
+            _ if is_scalar => self.tape.map(Elementary::Abs, slot),
+            _ => self.tape.reduce(Op::Length, slot),
+        }
+    }
+
+    /// The operation of `slot`, while there is fuel to look inside it.
+    fn op(&self, slot: Slot) -> Option<Op> {
+        (self.fuel > 0).then(|| self.tape.op(slot).clone())
+    }
+
+    fn both(&mut self, zip: Zip, a: Slot, b: Slot, depth: u32) -> Slot {
+        let (a, b) = (self.bound(a, depth), self.bound(b, depth));
+        self.tape.zip(zip, a, b)
+    }
+}
