@@ -5,7 +5,7 @@
 //!
 //! | job | modules |
 //! | --- | --- |
-//! | the unit of work, and how far a comparison is from failing | `work`, `violation` |
+//! | the unit of work, how far a comparison is from failing, and cheaper sums | `work`, `violation`, `factor` |
 //! | all that depends on a variable's domain | `domains` |
 //! | the claim at one assignment, and a quick look at a case of it | `problem`, `float_precheck` |
 //! | coordinates, one descent, and many | `optimise` |
@@ -18,6 +18,7 @@ mod constants;
 mod domains;
 mod evidence;
 mod exact_cases;
+mod factor;
 mod float_precheck;
 mod optimise;
 mod problem;

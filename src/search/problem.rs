@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use rustc_hash::FxHashMap;
 
 use super::domains::{Coordinates, Member, members};
+use super::factor::factored_sums;
 use super::work::{INTERVAL_COST, WORK, setup_work};
 use crate::decimal::Rational;
 use crate::error::Result;
@@ -84,6 +85,8 @@ pub(super) struct Compiled {
     pub members: Vec<Member>,
     /// The input for the free constant.
     constant: Option<Slot>,
+    /// A cheaper form of some slots.
+    equivalents: FxHashMap<Slot, Slot>,
 }
 
 impl Compiled {
@@ -97,12 +100,20 @@ impl Compiled {
         let mut instance = lowering.instance(problem.relation)?;
         instance.conditions.retain(|(test, _)| lowering.tape.decides(test) != Some(true));
         let members = members(&mut lowering, &instance.inputs)?;
-        Ok(Self { assignment: lowering.assignment, tape: lowering.tape, instance, members, constant })
+        let equivalents = factored_sums(&mut lowering.tape);
+        Ok(Self {
+            assignment: lowering.assignment,
+            tape: lowering.tape,
+            instance,
+            members,
+            constant,
+            equivalents,
+        })
     }
 
     /// An empty parametrisation of the variables.
     pub fn coordinates(&self) -> Coordinates<'_> {
-        Coordinates::new(&self.tape, self.constant)
+        Coordinates::new(&self.tape, &self.equivalents, self.constant)
     }
 
     pub fn conclusions(&self) -> impl Iterator<Item = Test> {

@@ -1,5 +1,7 @@
 //! A tape under construction, from free coordinates to the variables and on to the claim.
 
+use rustc_hash::FxHashMap;
+
 use crate::trusted::tape::{Op, Pattern, Shape, Slot, Tape, Test};
 
 /// An entry of a given value first moves by this part of itself.
@@ -23,17 +25,19 @@ pub(in crate::search) struct Coordinates<'a> {
     /// What must hold for those to be in their domains.
     pub conditions: Vec<Test>,
     source: &'a Tape,
+    /// Slots of `source` to copy in place of others, which have the same values.
+    equivalents: &'a FxHashMap<Slot, Slot>,
     /// For each slot of `source`, its copy.
     copies: Vec<Option<Slot>>,
 }
 
 impl<'a> Coordinates<'a> {
     /// `constant` is the input of `source` for the free constant.
-    pub fn new(source: &'a Tape, constant: Option<Slot>) -> Self {
+    pub fn new(source: &'a Tape, equivalents: &'a FxHashMap<Slot, Slot>, constant: Option<Slot>) -> Self {
         let (mut tape, mut copies) = (Tape::default(), vec![None; source.len()]);
         let constant = constant.map(|slot| *copies[slot.0].insert(tape.input(Shape::SCALAR)));
         let (inputs, start, steps, written, conditions) = Default::default();
-        Self { tape, inputs, constant, start, steps, written, conditions, source, copies }
+        Self { tape, inputs, constant, start, steps, written, conditions, source, equivalents, copies }
     }
 
     /// A column of new coordinates, each with its start and its first step.
@@ -66,12 +70,12 @@ impl<'a> Coordinates<'a> {
         // A long sum is too deep for recursion.
         let mut pending = vec![root];
         while let Some(&slot) = pending.last() {
-            let before = pending.len();
+            let (before, form) = (pending.len(), self.equivalents.get(&slot).copied().unwrap_or(slot));
             if self.copies[slot.0].is_none() {
-                pending.extend(self.source.op(slot).operands().filter(|it| self.copies[it.0].is_none()));
+                pending.extend(self.source.op(form).operands().filter(|it| self.copies[it.0].is_none()));
             }
             if pending.len() == before {
-                self.copies[slot.0] = self.copies[slot.0].or_else(|| Some(self.copy_operation(slot)));
+                self.copies[slot.0] = self.copies[slot.0].or_else(|| Some(self.copy_operation(form)));
                 pending.pop();
             }
         }

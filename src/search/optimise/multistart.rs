@@ -161,7 +161,12 @@ impl<'a> Multistart<'a> {
 
     pub fn keep(&mut self, candidate: Candidate) {
         let ceiling = if self.problem.free_constant.is_none() { NEAR_EQUALITY } else { f64::INFINITY };
-        let rank = |it: &Candidate| if it.merit() > 0.0 { it.merit() } else { it.merit().min(ceiling) };
+        let rank = |it: &Candidate| match it.sides {
+            _ if it.merit() > 0.0 => it.merit(),
+            // Beside 0, every sum of positive terms has the merit -1. With no gradient, the rank is all that guides.
+            [lower, upper] if it.size() == 0 && lower * upper == 0.0 && ceiling < 0.0 => lower - upper,
+            _ => it.merit().min(ceiling),
+        };
         let kept = &mut self.classes.entry(self.class_of(candidate.position.assignment())).or_default().kept;
         kept.insert(kept.partition_point(|other| rank(other) > rank(&candidate)), candidate);
         kept.truncate(KEPT);
