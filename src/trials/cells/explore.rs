@@ -58,6 +58,8 @@ struct Stage {
     by_proxy: bool,
 }
 
+/// Each stage has 8 times the trials of the last, so it sees a nearer miss, and takes finer steps. Half of the budget is
+/// kept for the tests.
 const STAGES: [Stage; 3] = [
     Stage {
         size: 256,
@@ -94,35 +96,30 @@ pub(crate) fn explore(
     let (ranges, surveyed) = survey(failure, account, key.with("survey"), count)?;
     let (known, tried) = (HashMap::new(), HashSet::new());
     let mut explorer = Explorer { ranges, key, stage: &PROXIES, known, tried, trials: 0, testable: None };
-    let mut leaders = explorer
+    let mut weakest = explorer
         .ranges
         .nearest_cells(starts.iter().map(|it| (it.clone(), explorer.ranges.axes(None))).collect())?;
-    leaders.extend(surveyed);
+    weakest.extend(surveyed);
     let mut proposed = Vec::new();
     if Recognition::may_need_proxy(failure.claim) {
-        explorer.search(&PROXIES, &leaders)?;
-        proposed.extend(
-            explorer
-                .best(1)
-                .into_iter()
-                .filter(|(_, weakness)| *weakness > NEARLY_FAILING)
-                .map(|(candidate, _)| candidate),
-        );
+        explorer.search(&PROXIES, &weakest)?;
+        let best = explorer.best(1).pop().filter(|&(_, weakness)| weakness > NEARLY_FAILING);
+        proposed.extend(best.map(|(candidate, _)| candidate));
     }
     for stage in &STAGES {
-        let is_final = explorer.search(stage, &leaders)?;
+        let is_final = explorer.search(stage, &weakest)?;
         if !explorer.known.is_empty() {
-            leaders = explorer.best(ADVANCING).into_iter().map(|(candidate, _)| candidate).collect();
+            weakest = explorer.best(ADVANCING).into_iter().map(|(candidate, _)| candidate).collect();
         }
         if is_final {
             break;
         }
     }
-    leaders.truncate(PROPOSED);
+    weakest.truncate(PROPOSED);
     // Lest a claim look vacuous because its weakest cells never meet a `given`.
     let testable = explorer.testable.filter(|_| !failure.event.met.is_empty());
     let mut seen = HashSet::new();
-    proposed.extend(leaders.into_iter().chain(testable));
+    proposed.extend(weakest.into_iter().chain(testable));
     proposed.retain(|candidate| seen.insert(candidate.case.clone()));
     Ok((proposed, summary(failure.claim, explorer.tried.iter(), explorer.trials)?))
 }

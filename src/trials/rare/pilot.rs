@@ -29,6 +29,8 @@ const REFINING_GROWTH: u64 = 4;
 /// The leading trials for each component of a mixture, and the most components.
 const PER_COMPONENT: usize = 16;
 const MAX_COMPONENTS: usize = 16;
+/// A round straddles the edge of the event if each side has this many trials, or one in this many.
+const FEW: usize = 32;
 /// What keeping and sorting a pilot trial takes.
 const KEEPING: Work = 150.0;
 /// Roughly all that a pilot adds to a trial: that, the tilt, and the trial's part in a fit.
@@ -185,7 +187,7 @@ impl<'a> Pilot<'a> {
     pub fn rarity(&self) -> f64 {
         let (count, hits) = (self.samples.len(), self.hits());
         let rarity = |leaders| deviations(self.log_mass(leaders));
-        let few = (count / 32).clamp(1, 32);
+        let few = (count / FEW).clamp(1, FEW);
         if count == 0 || (few..=count - few).contains(&hits) {
             return if count == 0 { f64::INFINITY } else { rarity(hits) };
         }
@@ -250,6 +252,7 @@ impl<'a> Pilot<'a> {
         let components =
             if is_long_climb { 1 } else { (leaders.len() / PER_COMPONENT).clamp(1, MAX_COMPONENTS) };
         let proposal = Mixture::fit(groups, &leaders, components, self.reshapes);
+        // Each step of the fit weighs every leader, and then adds it to each component.
         let fitting = 15.0 * leaders.len() as f64 * proposal.cost().min(400.0);
         self.work += fitting;
         runner.account.charge(fitting);
