@@ -2,7 +2,7 @@
 
 use super::problem::{Compiled, Problem};
 use super::violation::{Measure, Scale};
-use super::work::setup_work;
+use super::work::{evaluation_work, setup_work};
 use crate::decimal::{self, Rational};
 use crate::error::Result;
 use crate::float::{Float, Real};
@@ -64,7 +64,7 @@ impl Precheck {
                 .chain(inputs.iter().map(|it| it.value))
         };
         let machine = Machine::new(Float::default(), &tape, outputs())?;
-        let (case_work, setup_work) = (tape.cost(outputs()).0, setup_work(&tape));
+        let (case_work, setup_work) = (evaluation_work(&tape, outputs()), setup_work(&tape));
         Ok(Self {
             tape,
             machine,

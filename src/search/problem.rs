@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::domains::{Coordinates, Member, members};
 use super::factor::factored_sums;
-use super::work::{INTERVAL_COST, WORK, setup_work};
+use super::work::{INTERVAL_COST, WORK, evaluation_work, setup_work};
 use crate::decimal::Rational;
 use crate::error::Result;
 use crate::options::{Budget, Options};
@@ -136,7 +136,7 @@ impl Compiled {
     pub fn judging_work(&self) -> f64 {
         let tests = self.instance.conditions.iter().map(|&(test, _)| test).chain(self.conclusions());
         let outputs = tests.flat_map(|test| [test.lower, test.upper]);
-        setup_work(&self.tape) + INTERVAL_COST * self.tape.cost(outputs).0
+        setup_work(&self.tape) + INTERVAL_COST * evaluation_work(&self.tape, outputs)
     }
 }
 

@@ -1,15 +1,21 @@
-//! The count of work that budgets are in. A unit is one multiplication of a tape, about half a nanosecond.
+//! What the steps of a search count as, in the [`Work`] that budgets are in.
 
-use crate::trusted::tape::Tape;
+use crate::options::{SECOND, Work};
+use crate::trusted::tape::{Slot, Tape};
 
-/// Every allowance is a part of this, which is most of a second on one core.
-pub(super) const WORK: f64 = 1.5e9;
+/// Every allowance is a part of this.
+pub(super) const WORK: Work = 0.75 * SECOND;
 /// Intervals cost about this many times as much as `f64`.
 pub(super) const INTERVAL_COST: f64 = 700.0;
 
 /// The work of building a tape and a machine for it: a few allocations, and a hash for each operation.
-pub(super) fn setup_work(tape: &Tape) -> f64 {
-    4000.0 + 400.0 * tape.len() as f64
+pub(super) fn setup_work(tape: &Tape) -> Work {
+    2000.0 + 200.0 * tape.len() as f64
+}
+
+/// The work of computing `outputs` once in `f64`, at two multiplications to a nanosecond.
+pub(super) fn evaluation_work(tape: &Tape, outputs: impl IntoIterator<Item = Slot>) -> Work {
+    0.5 * tape.cost(outputs).0
 }
 
 /// What has been evaluated.
@@ -19,7 +25,7 @@ pub(super) struct Tally {
     /// The cases that met the hypotheses.
     pub met: u64,
     pub undefined: u64,
-    pub work: f64,
+    pub work: Work,
 }
 
 impl std::ops::AddAssign for Tally {

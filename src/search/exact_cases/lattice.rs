@@ -22,7 +22,7 @@ const SHARE: f64 = 0.03;
 /// The index of their random stream, which no descent reaches.
 const STREAM: u64 = u64::MAX;
 /// The work of making one exact entry.
-const ENTRY_WORK: f64 = 150.0;
+const ENTRY_WORK: f64 = 75.0;
 /// A tie cannot refute a relation that is not strict, so there doubts get only this much work.
 const WEAK_DOUBT_WORK: f64 = WORK / 1000.0;
 

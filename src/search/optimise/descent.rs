@@ -183,7 +183,7 @@ impl<'a, T: Real> Descent<'a, T> {
         if self.objective.tally.work >= self.schedule.work {
             return false;
         }
-        self.objective.tally.work += 200.0 + 0.8 * self.free.len().pow(2) as f64;
+        self.objective.tally.work += 100.0 + 0.4 * self.free.len().pow(2) as f64;
         self.best.as_ref().is_none_or(|best| best.merit() < self.schedule.sufficient)
             && !self.problem.budget.is_cut_short()
     }

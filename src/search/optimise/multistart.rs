@@ -36,7 +36,7 @@ const ROUND_WORK: f64 = WORK / 40.0;
 const FIRST_ROUND: u64 = 8;
 const ROUND_RUNS: [u64; 2] = [4, 256];
 /// What it costs to find that a run has nowhere to start.
-const IDLE_WORK: f64 = 2e4;
+const IDLE_WORK: f64 = 1e4;
 /// The chance that a run keeps away from tied eigenvalues. The others may cross them.
 const AVOIDS_TIES: f64 = 0.3;
 /// A run that ends in doubt goes on in double-double: with this chance, for this work, within this part of all work.

@@ -7,7 +7,7 @@ use crate::float::{Adjoint, Float, Real};
 use crate::search::float_precheck::apparent_cause;
 use crate::search::problem::FreeConstant;
 use crate::search::violation::{Excess, Measure};
-use crate::search::work::{Tally, setup_work};
+use crate::search::work::{Tally, evaluation_work, setup_work};
 use crate::trusted::tape::{Cause, Fault, Machine, Slot};
 
 /// A score counts only for what it exceeds this many estimated rounding errors by.
@@ -18,7 +18,7 @@ const PULL: f64 = 0.1;
 /// A slack of fewer than this many times epsilon may be rounding's doing.
 const EDGE_ROUNDING: f64 = 64.0;
 /// The work of running one operation again, to move the constant.
-const RERUN_WORK: f64 = 30.0;
+const RERUN_WORK: f64 = 15.0;
 /// With more rounding error than this, a constant is a ratio of two errors, which can be any size.
 const WORTHLESS_NOISE: f64 = 0.1;
 /// A point is steady if `f64` has its score to this error, and its entries are 0 or within this range.
@@ -87,7 +87,7 @@ impl<T: Real> Objective<T> {
         let hypotheses = constraints.len();
         constraints
             .extend(parametrisation.gaps.iter().filter(|gap| position.avoids_ties && !is_limiting(gap)));
-        let cost = parametrisation.tape.cost(parametrisation.outputs()).0 * T::COST;
+        let cost = evaluation_work(&parametrisation.tape, parametrisation.outputs()) * T::COST;
         let tally = Tally { work: setup_work(&parametrisation.tape), ..Tally::default() };
         let adjoint = Adjoint::new();
         Ok(Self {

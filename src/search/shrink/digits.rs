@@ -13,7 +13,7 @@ const DIGITS: [u32; 14] = [1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 17, 21, 26];
 /// Single entries are tried until this much work is spent.
 const ENTRY_WORK: f64 = WORK / 15.0;
 /// The work of copying and converting one exact entry.
-const COPY_WORK: f64 = 1500.0;
+const COPY_WORK: f64 = 750.0;
 
 /// Moves each discrete choice towards 0, by bisection, for as long as the case still refutes.
 pub(super) fn with_small_choices(problem: &Problem, mut found: Counterexample) -> Result<Counterexample> {
