@@ -30,6 +30,6 @@ mod violation;
 mod work;
 
 pub(crate) use constants::sharpen;
-pub(crate) use domains::typical_value;
+pub(crate) use domains::{small_value, typical_value};
 pub(crate) use refute::{admissible, test};
 pub(crate) use shrink::shorten;

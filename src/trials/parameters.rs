@@ -173,10 +173,12 @@ fn number(value: f64) -> Value {
     if value.fract() == 0.0 && value.abs() <= 1e15 { (value as i64).into() } else { value.into() }
 }
 
-/// A value of a witness, with numbers in place of its decimal strings.
+/// A value of a witness, with numbers in place of its exact strings.
 fn with_numbers(value: Value) -> Value {
     match value {
-        Value::String(ref text) if let Ok(exact) = decimal::parse(text) => number(decimal::to_f64(&exact)),
+        Value::String(ref text) if let Ok(exact) = decimal::parse(text).or_else(|_| text.parse()) => {
+            number(decimal::to_f64(&exact))
+        }
         Value::Array(items) => items.into_iter().map(with_numbers).collect(),
         Value::Object(parts) => parts.into_iter().map(|(name, part)| (name, with_numbers(part))).collect(),
         other => other,

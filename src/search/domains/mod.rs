@@ -27,6 +27,7 @@ pub(super) use space::Matrix;
 
 use self::form::Form;
 use self::space::Space;
+use crate::decimal::Rational;
 use crate::error::Result;
 use crate::trusted::tape::{Assignment, Input, Lowering, Slot};
 use crate::trusted::terms::{Claim, Domain, Structure};
@@ -86,4 +87,17 @@ pub(crate) fn typical_value(
     };
     let members: Vec<Slot> = (0..layout.members).map(member).collect();
     Ok(lowering.tape.side_by_side(&members))
+}
+
+/// A value of a continuous variable with short entries, as a witness writes them. It is made from the small `integer`
+/// of each member, and each row and column in that.
+pub(crate) fn small_value(
+    lowering: &mut Lowering,
+    variable: usize,
+    integer: impl Fn(usize, [usize; 2]) -> i8,
+) -> Result<Vec<Rational>> {
+    let (layout, space) = (lowering.layout(variable)?, space(lowering, variable)?);
+    let integers =
+        |member| Vec::from_iter(layout.member().positions().map(|position| integer(member, position)));
+    Ok((0..layout.members).flat_map(|member| space.small(&integers(member))).collect())
 }

@@ -4,14 +4,16 @@ use rand::RngExt;
 
 use crate::decimal::{self, Rational};
 use crate::error::Result;
+use crate::search;
 use crate::trials::parameters::Parameters;
 use crate::trials::shortcuts::Recognition;
 use crate::trials::streams::StreamKey;
+use crate::trusted::tape::{Lowering, Shape};
 use crate::trusted::terms::{Domain, End, Structure, Variable};
 
 /// An open end is approached to within this part of itself.
 const NEAR: f64 = 1e-6;
-/// The most entries of a vector or matrix variable.
+/// The most entries of an array or a family.
 const ENTRIES: usize = 10_000;
 /// The arrays that are tried for a variable.
 const ARRAYS: usize = 6;
@@ -29,11 +31,12 @@ pub(super) fn is_range(variable: &Variable) -> bool {
 /// The coordinates that a climb tries for a variable that is no range.
 pub(super) fn stops(variable: &Variable) -> impl Iterator<Item = f64> + use<> {
     let count = match &variable.domain {
-        Domain::Set(members) if variable.indices.is_none() => members.len(),
+        Domain::Set(members) if variable.indices.is_none() => members.len().min(STOPS),
         domain if domain.is_discrete() => STOPS,
         _ => ARRAYS,
     };
-    (0..count.min(STOPS)).map(move |index| (index as f64 + 0.5) / count as f64)
+    // The first and the last member are often extreme, as the empty and the whole subset are.
+    (0..count).map(move |index| index as f64 / (count.max(2) - 1) as f64)
 }
 
 /// Gives `variable` the value at `u`. Returns whether its domain has any.
@@ -53,12 +56,10 @@ pub(super) fn place(parameters: &mut Parameters, variable: usize, u: f64) -> Res
         return Ok(true);
     }
     let entries = match declared.domain {
-        Domain::Interval { low, high } => real(parameters, [low, high], u)?.map(|value| vec![value]),
-        Domain::Array { structure, .. } => {
-            let shape = parameters.lowering.shape(variable)?;
-            (shape.len() <= ENTRIES).then(|| array(structure, shape.rows, shape.columns, u))
+        Domain::Interval { low, high } if is_range(declared) => {
+            real(parameters, [low, high], u)?.map(|it| vec![it])
         }
-        _ => None,
+        _ => array(&mut parameters.lowering, variable, u)?,
     };
     let Some(entries) = entries else { return Ok(false) };
     parameters.set(variable, entries)?;
@@ -117,22 +118,31 @@ fn real(parameters: &mut Parameters, ends: [Option<End>; 2], u: f64) -> Result<O
     Ok(Some(shortened.unwrap_or(exact)))
 }
 
-/// One of six arrays of a family: the first axes, the last axes, nearly equal entries, and three random ones.
-fn array(structure: Structure, rows: usize, columns: usize, u: f64) -> Vec<Rational> {
-    let pattern = ((6.0 * u) as u64).min(5);
-    let entry = |i: usize, j: usize| -> i64 {
-        let (i, j) = if structure.is_symmetric() { (i.max(j), i.min(j)) } else { (i, j) };
-        let on_diagonal = i64::from(i == j);
-        let value = match pattern {
-            0 => on_diagonal,
-            1 if structure.is_symmetric() => i64::from(j == rows - 1),
-            1 => i64::from(i + j == rows - 1),
-            2 => 1 + on_diagonal * i64::from(structure == Structure::Orth),
-            _ => StreamKey(pattern).stream((i * columns + j) as u64).random_range(-9..=9) | on_diagonal,
-        };
-        // A dominant diagonal makes a matrix definite.
-        let dominance = if pattern > 2 { 9 * rows as i64 + 1 } else { i64::from(structure == Structure::Pd) };
-        value + on_diagonal * dominance * i64::from(matches!(structure, Structure::Psd | Structure::Pd))
+/// One of the [`ARRAYS`] values of an array or a family. Its domain makes it from small integers, which are 1 on the
+/// first axes, on the last axes or everywhere, or else random.
+fn array(lowering: &mut Lowering, variable: usize, u: f64) -> Result<Option<Vec<Rational>>> {
+    let (layout, pattern) = (lowering.layout(variable)?, ((ARRAYS as f64 * u) as usize).min(ARRAYS - 1));
+    let Shape { rows, columns } = layout.shape;
+    let (is_symmetric, needs_full_rank) = match lowering.claim.variables[variable].domain {
+        Domain::Array { structure, .. } => {
+            (structure.is_symmetric(), matches!(structure, Structure::Unit | Structure::Orth))
+        }
+        _ => (false, false),
     };
-    (0..columns).flat_map(|j| (0..rows).map(move |i| (i, j))).map(|(i, j)| entry(i, j).into()).collect()
+    let integer = |member: usize, [i, j]: [usize; 2]| {
+        let place = (i * layout.member().columns + j + member * layout.member().len()) as u64;
+        let random = || StreamKey(pattern as u64).stream(place).random_range(-9..=9i64) as i8;
+        match pattern {
+            // The simple ones are real.
+            0..=2 if j >= columns => 0,
+            0 => i8::from(i == j),
+            1 if is_symmetric => i8::from(i.min(j) == rows - 1),
+            1 => i8::from(i + j == rows - 1),
+            // A triangle with no 0 on its diagonal has full rank.
+            _ if needs_full_rank && i < j % columns => 0,
+            2 => 1,
+            _ => random() | i8::from(needs_full_rank && i == j),
+        }
+    };
+    (layout.whole().len() <= ENTRIES).then(|| search::small_value(lowering, variable, integer)).transpose()
 }
