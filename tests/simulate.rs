@@ -324,3 +324,13 @@ fn a_complex_value_has_no_mean_and_a_bad_index_is_named() {
         assert!(error.message().contains(message), "{error}");
     }
 }
+
+#[test]
+fn a_relation_is_told_from_a_scalar_by_its_type() {
+    let value = |text| estimate(&experiment(4, 20, 1.0, &[text], 200), 0).value.get();
+    assert_eq!(value("if(err < 2, 3, 0)"), 3.0);
+    assert!((value("sum(i in 1..d if i != 2, Sigma[i, i])") - 4.0).abs() < 1e-12);
+    assert_eq!(value("weakly_majorizes(eigs(P) .+ 1, diag(P))"), 1.0);
+    let error = simulate(&experiment(4, 20, 1.0, &["1i * err"], 10), &seeded(0)).unwrap_err();
+    assert!(error.message().contains("is complex"), "{error}");
+}

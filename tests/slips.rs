@@ -94,3 +94,13 @@ fn help_gives_the_same_claim_or_none() {
         assert!(error.contains(said) && !error.contains(unsaid), "{error}");
     }
 }
+
+#[test]
+fn help_for_a_transpose_has_the_one_that_does_not_conjugate() {
+    for transpose in ["A^T", "transpose(A)", "A.T", "A⊤"] {
+        for names in ["for A in pd(2)", "for A in pd(2); for T in [0, 1]"] {
+            let error = parse(&format!("{names}; show trace({transpose}) > 0")).unwrap_err().to_string();
+            assert!(error.contains("`A'`") && error.contains("`conj(A')`"), "{error}");
+        }
+    }
+}

@@ -154,3 +154,29 @@ fn the_whole_language_works_beside_draws() {
     };
     assert_eq!(data("sampled.claims").iter().filter_map(wrong).collect::<Vec<_>>(), [""; 0]);
 }
+
+#[test]
+fn a_false_claim_is_not_held_for_want_of_a_decided_trial() {
+    let outcome = |relation: &str| {
+        let text = format!(
+            "use sample; for d in {{4}}; for n in {{2}}; for nu in {{1}}; show {relation} with probability 0.9"
+        );
+        spikecheck::check(&claim(&text), &Options { effort: 0.02, ..Options::default() }).unwrap()
+    };
+    for (relation, expected) in [
+        ("norm(pinv(Sigma_hat)) < 0", Verdict::Refuted),
+        ("norm(pinv(Sigma_hat)) > 0", Verdict::Confirmed),
+        ("norm(pinv(P + Sigma)) <= 0", Verdict::Suspect),
+        ("norm(pinv(Sigma_hat + eye(d) - eye(d))) <= 0", Verdict::Suspect),
+    ] {
+        assert_eq!(outcome(relation).findings.verdict, expected, "{relation}");
+    }
+    let identity = outcome("all(i in 1..d, (P1 + P2 + P3)[i, i] <= P[i, i])").to_string();
+    assert!(identity.contains("no trial that met the hypotheses was decided"), "{identity}");
+}
+
+#[test]
+fn a_refuted_compound_relation_is_called_false() {
+    let outcome = check(&format!("{CELL}; show err < 0.01 or err > 100")).to_string();
+    assert!(outcome.contains("err < 0.01 or err > 100 is false"), "{outcome}");
+}

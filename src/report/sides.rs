@@ -26,10 +26,15 @@ impl Violation {
         Self { left, claimed: self.claimed.replace('<', ">"), ..self.clone() }
     }
 
+    /// Whether it is of a relation such as `a or b`, which has no two sides to show.
+    pub(super) fn is_compound(&self) -> bool {
+        self.left.value == "false"
+    }
+
     /// As comments, so that they paste into Python with the witness.
     pub(super) fn write(&self, page: &mut Page) {
         let Self { left, claimed, right, .. } = &self.readable();
-        if left.value == "false" {
+        if self.is_compound() {
             return lines(&format!("{} is false", left.text)).iter().for_each(|line| page.line(line));
         }
         let sides: Vec<&Side> = [left, right].into_iter().filter(|side| side.text != side.value).collect();

@@ -86,8 +86,7 @@ pub(super) fn write_findings(page: &mut Page, findings: &Findings) {
         page.indented(|page| suspicion.numpy.iter().for_each(|line| page.line(line)));
     }
     if let Some(Violation { left, right, .. }) =
-        findings.worst.as_ref().map(|worst| worst.violation.readable())
-        && left.value != "false"
+        findings.worst.as_ref().map(|worst| worst.violation.readable()).filter(|it| !it.is_compound())
     {
         page.line(format_args!(
             "worst violation found: {} against {} (the JSON and HTML reports have its witness)",

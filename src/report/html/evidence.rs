@@ -42,7 +42,11 @@ fn witness(Refutation { witness, violation, numpy, case, .. }: &Refutation) -> M
     });
     html! {
         div.witness { @for (name, value) in values { div { var { (name) } " = " (array(&with_complex_entries(value, |_| "i"))) } } }
-        div.sides { (left) span { "is not " (violation.claimed) } (right) }
+        @if violation.is_compound() {
+            div.sides { div { code { (violation.left.text) } } span { "is false" } }
+        } @else {
+            div.sides { (left) span { "is not " (violation.claimed) } (right) }
+        }
         details { summary { "In numpy" } pre { (numpy.join("\n")) } }
         @if let Some(case) = case { details { summary { "As a case to keep" } pre { (case) } } }
     }

@@ -20,6 +20,8 @@ pub(crate) enum Doubt {
     Tied,
     /// A value is undefined, or divides by what intervals cannot tell from zero.
     Undefined,
+    /// The comparison is false, and not by a tie, where it can be evaluated more finely.
+    False,
 }
 
 impl Doubt {

@@ -10,7 +10,7 @@ use crate::model::Noise;
 use crate::trials::parameters::Parameters;
 use crate::trials::query::{Outputs, Query, is_random};
 use crate::trusted::tape::{Elementary, Lowering, Op, Shape, Slot, Test, Zip};
-use crate::trusted::terms::{Kind, TermId};
+use crate::trusted::terms::{Function, Kind, Term, TermId};
 
 /// Each probe costs two pilots. So only this many quantities are probed, from the two ends of their list, where the
 /// extreme eigenvalues are; and this many other scalars.
@@ -67,7 +67,14 @@ impl Binding<'_, '_> {
         let Cell { d, n, .. } = self.shortcut.cell;
         Ok(match supplied {
             Supplied::Quantity(quantity) => self.quantity(quantity),
-            Supplied::Array(array) => self.shortcut.array(&mut self.lowering.tape, array),
+            Supplied::Array(array) => {
+                let slot = self.shortcut.array(&mut self.lowering.tape, array);
+                // A pseudoinverse cannot be decided without the rank. Elsewhere it only sends ties to intervals.
+                if matches!(array, Array::Sum(Sum::SigmaHat)) && self.has_pseudoinverse() {
+                    self.lowering.tape.bound_rank(slot, n.min(d as u64) as usize);
+                }
+                slot
+            }
             Supplied::Eig(matrix, k) => {
                 let (order, span) = (matrix.order(d), self.lowering.claim.graph.span(id));
                 match self.lowering.integer(k, span)? {
@@ -96,6 +103,11 @@ impl Binding<'_, '_> {
                 self.lowering.tape.map(Elementary::Exp, logarithm)
             }
         })
+    }
+
+    fn has_pseudoinverse(&self) -> bool {
+        let graph = &self.lowering.claim.graph;
+        self.recognition.computed.iter().any(|&id| matches!(graph[id], Term::Call(Function::Pinv, _)))
     }
 
     /// The sine and the cosine of the angle between `theta_hat` and `theta`, and `tan(angle / 2) = sin / (1 + cos)`.

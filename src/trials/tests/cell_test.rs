@@ -209,7 +209,8 @@ impl<'a> CellTest<'a> {
     }
 
     pub fn diagnose(&mut self, account: &Account) -> Result<()> {
-        self.doubt = Some(diagnose(self.failure, &self.case, account, self.key.with("diagnosis"))?);
+        let (are_all, key) = (self.is_all_unresolved(), self.key.with("diagnosis"));
+        self.doubt = Some(diagnose(self.failure, &self.case, are_all, account, key)?);
         Ok(())
     }
 
@@ -218,7 +219,7 @@ impl<'a> CellTest<'a> {
         match self.doubt {
             _ if self.verdict() != Verdict::Held => None,
             _ if self.depends_on(self.undefined_trials()) => Some(Doubt::Undefined),
-            Some(Doubt::Tied) => self.doubt,
+            Some(Doubt::Tied | Doubt::False) => self.doubt,
             Some(Doubt::Undefined) if self.needs_values => self.doubt,
             _ => None,
         }

@@ -1,4 +1,4 @@
-//! Tells trials that are truly tied or undefined from those for which `f64` is merely too coarse.
+//! Tells trials that are truly false, tied or undefined from those for which `f64` is merely too coarse.
 //!
 //! A shortcut's values are rounded, so no precision helps there. Explicit draws are exact, and intervals resolve
 //! them as finely as is wanted. Where a cell has too many, a smaller cell stands in: an identity holds there too.
@@ -27,10 +27,12 @@ const EXAMINED: usize = 4;
 const SMALL_SIZE: i64 = 5;
 const SMALL_EXCESS: i64 = 2;
 
-/// What is behind the unresolved trials of the cell `case`.
+/// What is behind the unresolved trials of the cell `case`. If they `are_all` that it has, explicit draws that
+/// clearly fail stand for them too.
 pub(super) fn diagnose(
     failure: &FailureEvent,
     case: &Case,
+    are_all: bool,
     account: &Account,
     key: StreamKey,
 ) -> Result<Doubt> {
@@ -39,8 +41,8 @@ pub(super) fn diagnose(
     let keep_first = |kept: &mut Vec<Vec<Rounded>>, trial: &Trial| {
         let mut counts = Counts::default();
         if kept.is_empty()
-            && !failure.event.count(trial, &mut counts)
-            && counts.unresolved + counts.undefined > 0
+            && ((failure.event.count(trial, &mut counts) && are_all)
+                || counts.unresolved + counts.undefined > 0)
         {
             kept.push(trial.inputs(&replay).copied().collect());
         }
@@ -58,6 +60,9 @@ pub(super) fn diagnose(
         replay.run(&mut wide, inputs.iter().map(|&input| input.into()));
         replay.run(&mut fine, inputs.iter().map(|input| enclosure(INTERVALS, input)));
         let doubt = |test: &Test| {
+            if in_intervals(INTERVALS, &fine, &Test { strict: false, ..*test }) == Ok(Some(false)) {
+                return Doubt::False;
+            }
             Doubt::of(
                 in_intervals(INTERVALS, &fine, test),
                 test.strict,

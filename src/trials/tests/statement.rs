@@ -195,13 +195,16 @@ impl<'a> StatementTest<'a> {
     }
 
     fn suspicion(&self, doubt: Doubt) -> Suspicion {
-        Suspicion::new(match (self.failure.is_fixed, doubt == Doubt::Tied) {
-            (true, true) => "the sides of a strict relation cannot be told apart",
-            (true, false) => "the relation is undefined in a cell that meets the hypotheses",
-            (false, true) => {
+        Suspicion::new(match (self.failure.is_fixed, doubt) {
+            (_, Doubt::False) => {
+                "trials could not be decided, and explicit draws in their place fail in intervals"
+            }
+            (true, Doubt::Tied) => "the sides of a strict relation cannot be told apart",
+            (true, _) => "the relation is undefined in a cell that meets the hypotheses",
+            (false, Doubt::Tied) => {
                 "a strict relation is tied in so many trials that the claim cannot hold unless they pass"
             }
-            (false, false) => "so many trials are undefined that the claim cannot hold unless they pass",
+            (false, _) => "so many trials are undefined that the claim cannot hold unless they pass",
         })
     }
 
@@ -234,6 +237,14 @@ impl<'a> StatementTest<'a> {
         if reached > 0 && !results.any_tested && results.suspicion.is_none() {
             let trials: u64 = results.cells.iter().map(|(_, cell)| cell.trials).sum();
             remarks.push(format!("none of {trials} trials met the hypotheses with every value defined"));
+        } else if results.suspicion.is_none()
+            && !self.failure.is_fixed
+            && reached > 0
+            && results.cells.iter().all(|(_, cell)| cell.doubtful + cell.unmet == cell.trials)
+        {
+            remarks.push(
+                "no trial that met the hypotheses was decided, so nothing speaks for the claim".to_owned(),
+            );
         }
         if self.failure.is_fixed && results.suspicion.is_none() {
             let open = results.cells.iter().filter(|(_, cell)| cell.upper > 0.0).count();

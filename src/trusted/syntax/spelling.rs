@@ -78,7 +78,8 @@ pub(super) fn help_for_text(before: &str, rest: &str) -> Option<String> {
         '∘' | '⊙' => "write `A .* B` for the entrywise product",
         '√' => "write `sqrt(...)`",
         '²' | '³' | '⁻' => "write a power with `^`, as in `x^2` and `A^-1`",
-        '⊤' | '†' => "write `A'` for the transpose, which also conjugates",
+        '⊤' => "write `A'` for the transpose, or `conj(A')` for the plain transpose of a complex matrix",
+        '†' => "write `A'` for the transpose, which also conjugates",
         '@' => "write `*` for the matrix product",
         '⟨' => "write `dot(x, y)` for vectors, and `trace(A' * B)` for matrices",
         '∑' => "write `sum(i in 1..k, ...)`",
@@ -135,9 +136,15 @@ pub(super) fn help_for_dot(before: &str, rest: &str) -> String {
         ("np" | "numpy" | "scipy" | "linalg" | "LA" | "math", _) => {
             "functions have no prefix: `spikecheck list functions` shows them".to_owned()
         }
-        (_, "T") => format!("write `{before}'` for the transpose"),
+        (_, "T") => help_for_transpose(before),
         _ => "a dot makes the next operator entrywise, as in `A .* B` and `abs.(A)`; a range is `2..8`".to_owned(),
     }
+}
+
+fn help_for_transpose(name: &str) -> String {
+    format!(
+        "write `{name}'` for the transpose, or `conj({name}')` for the plain transpose of a complex matrix"
+    )
 }
 
 fn help_for_latex(command: &str) -> String {
@@ -174,7 +181,7 @@ pub(crate) fn help_for_name(name: &str) -> Option<String> {
         "tr" => "trace",
         "e" => "exp(1)",
         "I" | "identity" => "eye(d)",
-        "T" | "transpose" => "A'",
+        "T" | "transpose" => return Some(help_for_transpose("A")),
         "arcsin" | "arccos" | "arctan" => return Some(format!("write `a{}`", &name[3..])),
         "eigvalsh" => return Some("write `eigs(A)`, which descends".to_owned()),
         "lambda_max" => "eig(A, 1)",

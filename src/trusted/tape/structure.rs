@@ -26,6 +26,12 @@ impl Tape {
         Known { semidefinite: self.is_semidefinite(matrix), rank: self.properties(matrix).rank }
     }
 
+    /// Records that whatever is written to the input `matrix` stands for one of at most that rank.
+    pub(crate) fn bound_rank(&mut self, matrix: Slot, rank: usize) {
+        let properties = self.properties_mut(matrix);
+        properties.rank = properties.rank.min(rank);
+    }
+
     /// Whether `a` is `b'` by construction.
     pub(super) fn are_transposes(&self, a: Slot, b: Slot) -> bool {
         let is_transpose = |a, of| *self.op(a) == Op::Pick(Pattern::Transpose, of);

@@ -6,6 +6,9 @@ use crate::trusted::error::{Result, Span};
 use crate::trusted::tape::{Elementary, Op, Pattern, Shape, Slot, Spectral, Tape, Zip};
 use crate::trusted::terms::{Function, Kind, TermId};
 
+/// A binomial coefficient with more factors than this comes from the gamma function, whose cost is bounded.
+const MOST_FACTORS: i64 = 2000;
+
 impl Lowering<'_> {
     pub(super) fn call(
         &mut self,
@@ -30,7 +33,7 @@ impl Lowering<'_> {
             F::Floor => tape.map(Elementary::Floor, a),
             F::Gamma => tape.map(Elementary::Gamma, a),
             F::Erfc => tape.map(Elementary::Erfc, a),
-            F::Binomial => self.binomial(a, b, span)?,
+            F::Binomial => tape.binomial(a, b),
             F::Sort => tape.push(Op::Sort(a), shape),
             F::Asin => tape.arcsine(a),
             F::Acos => tape.arccosine(a),
@@ -123,32 +126,6 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    /// A product where `k` is a known whole number, and else n! / (k! (n - k)!). Arrays go entry by entry.
-    fn binomial(&mut self, n: Slot, k: Slot, span: Option<Span>) -> Result<Slot> {
-        let difference = self.tape.subtract(n, k);
-        let shape = self.tape.shape(difference);
-        if shape != Shape::SCALAR {
-            let [tops, bottoms] = [n, k].map(|array| self.tape.entries(array));
-            let pairs = tops.into_iter().cycle().zip(bottoms.into_iter().cycle()).take(shape.len());
-            let entries = pairs.map(|(n, k)| self.binomial(n, k, span)).collect::<Result<_>>()?;
-            return Ok(self.tape.push(Op::Join(entries), shape));
-        }
-        let Some(count) = self.tape.exact(k).and_then(decimal::to_integer) else {
-            let whole = self.tape.factorial(n);
-            return Ok([k, difference].into_iter().fold(whole, |a, b| self.tape.over_factorial(a, b)));
-        };
-        self.within_limit(Some(count.max(0).unsigned_abs()), span)?;
-        let tape = &mut self.tape;
-        let start = tape.number(u8::from(count >= 0));
-        let start = if tape.exact(n).is_some() { start } else { tape.provided(start, n) };
-        Ok((1..=count).fold(start, |product, i| {
-            let bottom = tape.number(i);
-            let top = tape.add(difference, bottom);
-            let factor = tape.divide(top, bottom);
-            tape.multiply(product, factor)
-        }))
-    }
-
     pub(super) fn spectrum(&mut self, a: Slot, span: Option<Span>) -> Result<Slot> {
         self.require_symmetric(a, span).map(|()| self.tape.spectrum(a))
     }
@@ -205,6 +182,42 @@ impl Tape {
             whole
         } else {
             self.pick(Pattern::Block(shape.rows, 0), whole, shape.transposed())
+        }
+    }
+
+    /// A product where that is known to be short, and else n! / (k! (n - k)!). Arrays go entry by entry.
+    fn binomial(&mut self, n: Slot, k: Slot) -> Slot {
+        let difference = self.subtract(n, k);
+        let shape = self.shape(difference);
+        if shape != Shape::SCALAR {
+            let [tops, bottoms] = [n, k].map(|array| self.entries(array));
+            let pairs = tops.into_iter().cycle().zip(bottoms.into_iter().cycle()).take(shape.len());
+            let entries = pairs.map(|(n, k)| self.binomial(n, k)).collect();
+            return self.push(Op::Join(entries), shape);
+        }
+        match [n, k].map(|slot| self.exact(slot).and_then(decimal::to_integer)) {
+            [_, Some(count @ ..=MOST_FACTORS)] => {
+                let start = self.number(u8::from(count >= 0));
+                let start = if self.exact(n).is_some() { start } else { self.provided(start, n) };
+                (1..=count).fold(start, |product, i| {
+                    let bottom = self.number(i);
+                    let top = self.add(difference, bottom);
+                    let factor = self.divide(top, bottom);
+                    self.multiply(product, factor)
+                })
+            }
+            // n! has a pole, but binomial(n, k) = (-1)^k binomial(k - n - 1, k).
+            [Some(..0), Some(count)] => {
+                let [minus_one, sign] = [-1, 1 - 2 * (count % 2)].map(|value| self.number(value));
+                let reflected = self.subtract(minus_one, difference);
+                let size = self.binomial(reflected, k);
+                self.multiply(sign, size)
+            }
+            [Some(top), Some(count)] if top - count <= MOST_FACTORS => self.binomial(n, difference),
+            _ => {
+                let whole = self.factorial(n);
+                [k, difference].into_iter().fold(whole, |a, b| self.over_factorial(a, b))
+            }
         }
     }
 

@@ -184,7 +184,7 @@ impl<'a> Elaborator<'a> {
             self.ambiguous(
                 span,
                 "a transpose, or a power".into(),
-                "write `A'` for the transpose, or `A^(T)` for the power".into(),
+                "write `A'` for the transpose, `conj(A')` for the plain transpose of a complex matrix, or `A^(T)` for the power".into(),
             )?;
         }
         let scales = matches!(operator, Operator::Multiply | Operator::Divide)
