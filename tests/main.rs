@@ -13,6 +13,8 @@ mod cli;
 mod common;
 #[cfg(feature = "claims")]
 mod doubtful;
+#[cfg(feature = "claims")]
+mod equations;
 #[cfg(feature = "cli")]
 mod formats;
 #[cfg(feature = "claims")]

@@ -4,6 +4,7 @@ use serde_json::{Map, Value};
 
 use crate::decimal::Rational;
 use crate::error::{Error, Result};
+use crate::search::with_root_completed;
 use crate::trusted::interval::Rigorous;
 use crate::trusted::tape::{Layout, Lowering, Machine, Shape};
 use crate::trusted::terms::{Claim, Domain, Relation, TermId, Variable, Verdict, WrittenCase};
@@ -37,7 +38,7 @@ pub(crate) fn written_cases(claim: &Claim) -> Result<Vec<Witness>> {
 /// may do so.
 pub(super) fn cases_refute(claim: &Claim) -> Result<bool> {
     for witness in written_cases(claim)?.iter().filter(|_| claim.expected == Some(Verdict::Refuted)) {
-        let case = Case::from_witness(claim, witness)?;
+        let case = with_root_completed(claim, Case::from_witness(claim, witness)?);
         match judge(claim, &claim.conclusion.relation, &case)? {
             Judgement::Refutes(_) => {}
             Judgement::TooClose(tied) if tied.tie().is_some() => {}

@@ -7,6 +7,7 @@
 //! | --- | --- |
 //! | the unit of work, how far a comparison is from failing, and cheaper sums | `work`, `violation`, `factor` |
 //! | all that depends on a variable's domain | `domains` |
+//! | an exact case that meets the equations among the hypotheses | `equations` |
 //! | the claim at one assignment, and a quick look at a case of it | `problem`, `float_precheck` |
 //! | coordinates, one descent, and many | `optimise` |
 //! | a witness for people | `shrink` |
@@ -16,6 +17,7 @@
 
 mod constants;
 mod domains;
+mod equations;
 mod evidence;
 mod exact_cases;
 mod factor;
@@ -31,5 +33,6 @@ mod work;
 
 pub(crate) use constants::sharpen;
 pub(crate) use domains::{small_value, typical_value};
+pub(crate) use equations::with_root_completed;
 pub(crate) use refute::{admissible, test};
 pub(crate) use shrink::shorten;

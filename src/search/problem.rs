@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::domains::{Coordinates, Member, members};
 use super::factor::factored_sums;
 use super::work::{INTERVAL_COST, WORK, evaluation_work, setup_work};
+use super::equations::meet_equations;
 use crate::decimal::Rational;
 use crate::error::Result;
 use crate::options::{Budget, Options};
@@ -57,7 +58,7 @@ impl<'a> Problem<'a> {
     }
 
     pub fn judge(&self, case: &Case) -> Result<Judgement> {
-        judge_up_to(self.claim, self.relation, case, JUDGED_BITS)
+        judge_up_to(self.claim, self.relation, &meet_equations(self.claim, case), JUDGED_BITS)
     }
 
     /// The claim at `assignment`. It is lowered once, however many runs start there.

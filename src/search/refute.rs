@@ -1,6 +1,7 @@
 //! The test of a for-all statement: the user's cases, then exact small ones, then the optimiser.
 
 use super::domains::{Rounding, rounded};
+use super::equations::with_root_completed;
 use super::evidence::{Evidence, Goal};
 use super::exact_cases::{try_every_case, try_small_cases};
 use super::float_precheck::{Appearance, Precheck, excess_at};
@@ -34,7 +35,7 @@ pub(crate) fn test(claim: &Claim, relation: &Relation, options: &Options) -> Res
     let mut evidence = Evidence::new(&problem, Goal::Counterexample);
     let mut brought = Vec::new();
     for witness in &options.witnesses {
-        let case = Case::from_witness(claim, witness)?;
+        let case = with_root_completed(claim, Case::from_witness(claim, witness)?);
         let judgement = judge(claim, relation, &case)?;
         if matches!(judgement, Judgement::Inadmissible(_)) {
             evidence.suspects.keep_undefined(Cause::Negative, &case.assignment, || Some(case.clone()));

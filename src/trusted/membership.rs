@@ -4,11 +4,11 @@ use super::interval::{Definiteness, definiteness};
 use crate::trusted::decimal::Rational;
 use crate::trusted::error::Result;
 use crate::trusted::tape::{Layout, Lowering, Shape};
-use crate::trusted::terms::{Domain, Law, Structure};
+use crate::trusted::terms::{Claim, Domain, Law, Structure};
 
 /// Whether `entries` are those of a value of the continuous variable `index`. The ends of an interval are tests of
 /// their own, and that a `unit`, an `orth` or a `projector` stands for something shows when it is read.
-pub(super) fn is_member(lowering: &mut Lowering, index: usize, entries: &[Rational]) -> Result<bool> {
+pub(crate) fn is_member(lowering: &mut Lowering, index: usize, entries: &[Rational]) -> Result<bool> {
     let (layout, variable) = (lowering.layout(index)?, &lowering.claim.variables[index]);
     let is_in_domain = |member: &[Rational]| match variable.domain {
         Domain::Array { structure, .. } => is_in_structure(structure, layout, member),
@@ -18,6 +18,12 @@ pub(super) fn is_member(lowering: &mut Lowering, index: usize, entries: &[Ration
     Ok(entries.len() == layout.whole().len()
         && entries.chunks(layout.member().len()).all(is_in_domain)
         && variable.law.is_none_or(|law| lowering.law(law).is_some_and(|law| is_in_support(law, entries))))
+}
+
+/// Whether the domain of the variable `index`, as witnesses write it, has all that lies between its members.
+pub(super) fn is_convex(claim: &Claim, index: usize) -> bool {
+    let variable = &claim.variables[index];
+    variable.law.is_none() && !matches!(variable.domain, Domain::Array { structure: Structure::Normal, .. })
 }
 
 fn is_in_support(law: Law, entries: &[Rational]) -> bool {
@@ -54,6 +60,7 @@ pub(crate) fn is_in_structure(structure: Structure, layout: Layout, entries: &[R
         Structure::Diagonal => {
             entries.iter().enumerate().all(|(index, entry)| index % n == index / n % n || entry.is_zero())
         }
+        Structure::Normal => is_normal(&embedding(re, im)),
         Structure::Skew => is_skew(re),
         Structure::Sym | Structure::Projector => is_hermitian(),
         Structure::Psd => is_at_least(Definiteness::Semidefinite),
@@ -62,6 +69,16 @@ pub(crate) fn is_in_structure(structure: Structure, layout: Layout, entries: &[R
             re.iter().step_by(n + 1).all(Rational::is_one) && is_at_least(Definiteness::Semidefinite)
         }
     }
+}
+
+/// Whether each two rows of a real square matrix have the same inner product as the two columns.
+fn is_normal(entries: &[Rational]) -> bool {
+    let n = entries.len().isqrt();
+    let at = |i: usize, j: usize| &entries[i + j * n];
+    let commutator = |[i, j]: [usize; 2]| {
+        (0..n).fold(Rational::ZERO, |sum, k| sum + at(i, k) * at(j, k) - at(k, i) * at(k, j))
+    };
+    Shape::new(n, n).positions().filter(|[i, j]| i <= j).all(|place| commutator(place).is_zero())
 }
 
 /// [re -im; im re], which has each eigenvalue of a Hermitian matrix twice. With no imaginary part, just `re`.

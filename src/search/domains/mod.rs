@@ -12,6 +12,7 @@ mod form;
 mod interval;
 mod linear;
 mod member;
+mod normal;
 mod projector;
 mod sampler;
 mod semidefinite;
@@ -49,6 +50,7 @@ fn space(lowering: &mut Lowering, variable: usize) -> Result<Arc<dyn Space>> {
         Structure::Unit | Structure::Orth => Arc::new(directions::Directions { structure, layout }),
         Structure::Psd | Structure::Pd => Arc::new(semidefinite::Semidefinite { structure, layout }),
         Structure::Correlation => Arc::new(correlation::Correlation { layout }),
+        Structure::Normal => Arc::new(normal::Normal { layout }),
         Structure::Projector => Arc::new(projector::Projector { layout }),
         Structure::Simplex | Structure::Stochastic => Arc::new(stochastic::Stochastic { layout }),
         Structure::DoublyStochastic => Arc::new(doubly_stochastic::DoublyStochastic { layout }),

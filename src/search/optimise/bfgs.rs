@@ -4,9 +4,10 @@
 //! it follows a limit at any scale, because it learns the coordinates as it goes.
 
 /// The function to minimise: it writes the gradient and returns the value, or infinity where it has none.
-pub(super) trait Function: FnMut(&[f64], &mut [f64]) -> f64 {}
+/// It may first move the point, onto a surface that the search is to stay on.
+pub(super) trait Function: FnMut(&mut [f64], &mut [f64]) -> f64 {}
 
-impl<F: FnMut(&[f64], &mut [f64]) -> f64> Function for F {}
+impl<F: FnMut(&mut [f64], &mut [f64]) -> f64> Function for F {}
 
 /// The usual constants of the two Wolfe conditions.
 const SUFFICIENT_DECREASE: f64 = 1e-4;
@@ -41,7 +42,7 @@ impl Bfgs {
 
     /// Takes up `function` from the current point, keeping the curvature learnt so far.
     pub fn resume(&mut self, function: &mut impl Function) {
-        self.value = function(&self.x, &mut self.gradient);
+        self.value = function(&mut self.x, &mut self.gradient);
     }
 
     pub fn forget(&mut self) {
@@ -63,7 +64,7 @@ impl Bfgs {
                 .zip(&self.x)
                 .zip(&direction)
                 .for_each(|((x, start), step)| *x = start + length * step);
-            let value = function(&x, &mut gradient);
+            let value = function(&mut x, &mut gradient);
             if value < self.value + SUFFICIENT_DECREASE * length * slope {
                 short = length;
                 accepted = Some((x.clone(), value, gradient.clone()));
@@ -144,7 +145,7 @@ mod tests {
     #[test]
     fn converges_to_a_minimum_on_a_curved_kink() {
         // (1 - x)^2 + 10 |y - x^2|
-        let mut function = |p: &[f64], gradient: &mut [f64]| {
+        let mut function = |p: &mut [f64], gradient: &mut [f64]| {
             let kink = p[1] - p[0] * p[0];
             gradient
                 .copy_from_slice(&[2.0 * (p[0] - 1.0) - 20.0 * p[0] * kink.signum(), 10.0 * kink.signum()]);

@@ -128,7 +128,8 @@ pub(in crate::search) fn evaluate(
 pub(in crate::search) fn trend(problem: &Problem, start: Position, work: f64) -> Result<(f64, f64)> {
     let (mut descent, mut bfgs) = Descent::<f64>::new(problem, start, Schedule::new(work, 0.0))?;
     let is_inside = descent.enter(&mut bfgs);
-    let trend = descent.at(&bfgs.x, &mut [], |objective, _| if is_inside { objective.trend() } else { 0.0 });
+    let trend =
+        descent.at(&mut bfgs.x, &mut [], |objective, _| if is_inside { objective.trend() } else { 0.0 });
     Ok((trend, descent.objective.tally.work))
 }
 
@@ -168,12 +169,13 @@ impl<'a, T: Real> Descent<'a, T> {
     /// Evaluates `function` with the free coordinates at `x`, and gives the gradient by those.
     fn at<R>(
         &mut self,
-        x: &[f64],
+        x: &mut [f64],
         gradient: &mut [f64],
         function: impl FnOnce(&mut Objective<T>, &mut [f64]) -> R,
     ) -> R {
-        self.free.iter().zip(x).for_each(|(&index, &x)| self.objective.position.x[index] = x);
+        self.free.iter().zip(&*x).for_each(|(&index, &x)| self.objective.position.x[index] = x);
         let result = function(&mut self.objective, &mut self.gradient);
+        self.free.iter().zip(x).for_each(|(&index, x)| *x = self.objective.position.x[index]);
         self.free.iter().zip(gradient).for_each(|(&index, slope)| *slope = self.gradient[index]);
         result
     }
@@ -190,12 +192,12 @@ impl<'a, T: Real> Descent<'a, T> {
 
     /// Moves until the hypotheses are met, and says whether they are.
     fn enter(&mut self, bfgs: &mut Bfgs) -> bool {
-        bfgs.resume(&mut |x: &[f64], gradient: &mut [f64]| self.shortfall(x, gradient));
+        bfgs.resume(&mut |x: &mut [f64], gradient: &mut [f64]| self.shortfall(x, gradient));
         let ((steps, part), mut history) = (STALLED, Vec::new());
         while bfgs.value > 0.0 && self.may_step() {
             history.push(bfgs.value);
             let stalled = history.len() > steps && bfgs.value > part * history[history.len() - steps];
-            if stalled || !bfgs.step(&mut |x: &[f64], gradient: &mut [f64]| self.shortfall(x, gradient)) {
+            if stalled || !bfgs.step(&mut |x: &mut [f64], gradient: &mut [f64]| self.shortfall(x, gradient)) {
                 break;
             }
         }
@@ -203,7 +205,7 @@ impl<'a, T: Real> Descent<'a, T> {
         bfgs.value <= 0.0
     }
 
-    fn shortfall(&mut self, x: &[f64], gradient: &mut [f64]) -> f64 {
+    fn shortfall(&mut self, x: &mut [f64], gradient: &mut [f64]) -> f64 {
         let shortfall = self.at(x, gradient, Objective::shortfall);
         if shortfall > 0.0 {
             return shortfall;
@@ -220,12 +222,13 @@ impl<'a, T: Real> Descent<'a, T> {
         let window = 4 + self.free.len() / 3;
         for stage in 0.. {
             self.objective.bias = if stage == 0 { bias } else { BoundaryBias::default() };
-            bfgs.resume(&mut |x: &[f64], gradient: &mut [f64]| self.value(barrier, x, gradient));
+            bfgs.resume(&mut |x: &mut [f64], gradient: &mut [f64]| self.value(barrier, x, gradient));
             loop {
                 let before = bfgs.value;
                 let mut step = || {
                     self.may_step()
-                        && bfgs.step(&mut |x: &[f64], gradient: &mut [f64]| self.value(barrier, x, gradient))
+                        && bfgs
+                            .step(&mut |x: &mut [f64], gradient: &mut [f64]| self.value(barrier, x, gradient))
                 };
                 let completed = (0..window).all(|_| step());
                 let (gain, Some(best)) = (before - bfgs.value, &self.best) else { return };
@@ -246,7 +249,7 @@ impl<'a, T: Real> Descent<'a, T> {
     }
 
     /// The value to minimise. Keeps the point if it is the best so far.
-    fn value(&mut self, barrier: f64, x: &[f64], gradient: &mut [f64]) -> f64 {
+    fn value(&mut self, barrier: f64, x: &mut [f64], gradient: &mut [f64]) -> f64 {
         let Some((value, evaluation)) =
             self.at(x, gradient, |objective, gradient| objective.value(barrier, gradient))
         else {

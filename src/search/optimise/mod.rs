@@ -5,6 +5,7 @@ mod descent;
 mod multistart;
 mod objective;
 mod parametrisation;
+mod projection;
 mod root;
 mod start;
 mod values;

@@ -1,6 +1,7 @@
 //! The functions that the optimiser descends, with their gradients and their rounding errors.
 
 use super::parametrisation::Position;
+use super::projection::Projection;
 use super::root::edge;
 use crate::error::Result;
 use crate::float::{Adjoint, Float, Real};
@@ -59,6 +60,7 @@ pub(super) struct Objective<T: Real> {
     pub undefined_at: Option<(Cause, Position)>,
     machine: Machine<Float<T>>,
     adjoint: Adjoint<T>,
+    projection: Option<Projection<T>>,
     free: Option<FreeConstant>,
     /// What depends on the constant.
     dependents: Vec<Slot>,
@@ -89,7 +91,7 @@ impl<T: Real> Objective<T> {
             .extend(parametrisation.gaps.iter().filter(|gap| position.avoids_ties && !is_limiting(gap)));
         let cost = evaluation_work(&parametrisation.tape, parametrisation.outputs()) * T::COST;
         let tally = Tally { work: setup_work(&parametrisation.tape), ..Tally::default() };
-        let adjoint = Adjoint::new();
+        let (adjoint, projection) = (Adjoint::new(), Projection::new(parametrisation)?);
         Ok(Self {
             position,
             tally,
@@ -97,6 +99,7 @@ impl<T: Real> Objective<T> {
             undefined_at: None,
             machine,
             adjoint,
+            projection,
             free,
             dependents,
             limiting,
@@ -109,6 +112,19 @@ impl<T: Real> Objective<T> {
 
     pub fn has_constraints(&self) -> bool {
         !self.constraints.is_empty()
+    }
+
+    /// Moves the position onto the equations, and says whether it got there.
+    fn settle(&mut self) -> bool {
+        let is_met =
+            self.projection.as_mut().is_none_or(|it| it.settle(&mut self.position, &mut self.tally.work));
+        self.tally.cases += u64::from(!is_met);
+        is_met
+    }
+
+    /// Turns `gradient` along the equations, and returns the error that their rounding leaves in its function.
+    fn project(&self, gradient: &mut [f64]) -> f64 {
+        self.projection.as_ref().map_or(0.0, |it| it.normals.project(gradient, &self.position.steps))
     }
 
     /// Runs the machine at the current position. Fails if the relation has no value there.
@@ -153,6 +169,9 @@ impl<T: Real> Objective<T> {
 
     /// How far the hypotheses are from being met: 0 once they are, and infinite where that is undefined.
     pub fn shortfall(&mut self, gradient: &mut [f64]) -> f64 {
+        if !self.settle() {
+            return f64::INFINITY;
+        }
         let defined = self.evaluate().is_ok();
         let mut total = 0.0;
         for index in 0..self.constraints.len() {
@@ -167,6 +186,7 @@ impl<T: Real> Objective<T> {
             self.differentiate();
             gradient.fill(0.0);
             self.add_gradient(1.0, gradient);
+            self.project(gradient);
         } else if !defined {
             self.note_undefined();
             return self.undefined();
@@ -198,6 +218,7 @@ impl<T: Real> Objective<T> {
 
     /// Minus the score, plus `barrier` times the sum of -log(slack) over the constraints; and what the point achieves.
     pub fn value(&mut self, barrier: f64, gradient: &mut [f64]) -> Option<(f64, Evaluation)> {
+        self.settle().then_some(())?;
         let defined = self.evaluate();
         let (mut penalty, mut on_edge) = (0.0, false);
         for index in 0..self.constraints.len() {
@@ -234,6 +255,7 @@ impl<T: Real> Objective<T> {
         self.seed(&excess, -1.0);
         let mut noise = self.differentiate();
         self.add_gradient(1.0, gradient);
+        noise += self.project(gradient);
         let per_difference = |excess: &Excess| excess.slopes[0].1.max(-excess.slopes[1].1);
         if excess.value > 0.0 {
             noise = noise.max(self.difference_noise(&guide) * per_difference(&excess));
@@ -282,7 +304,7 @@ impl<T: Real> Objective<T> {
         let error = self.difference_noise(&binding);
         let slope = self.adjoint.by(&self.machine, input)[0].to_f64();
         self.add_gradient(rate / slope, gradient);
-        let noise = (rate * error / slope).abs();
+        let noise = (rate * error / slope).abs() + self.project(gradient);
         if noise < 1.0 {
             self.position.constant = constant;
         }

@@ -7,6 +7,7 @@ use crate::error::Result;
 use crate::float::{Float, Real};
 use crate::kernel::Stream;
 use crate::search::domains::{Coordinates, Member, normal};
+use crate::search::equations::meet_equations;
 use crate::search::problem::{Compiled, Problem};
 use crate::search::violation::{Measure, Scale, split};
 use crate::trusted::interval::{Enclosure, Rigorous};
@@ -34,8 +35,10 @@ pub(in crate::search) struct Parametrisation {
     pub constant: Option<Slot>,
     /// Each member, as a witness writes it.
     pub written: Vec<Slot>,
-    /// What must hold: the hypotheses, and any ends of intervals that the coordinates can pass.
+    /// What must hold: the other hypotheses, and any ends of intervals that the coordinates can pass.
     pub conditions: Vec<Measure>,
+    /// What must be zero: a scalar for each equation among the hypotheses.
+    pub equations: Vec<Slot>,
     /// That the eigenvalues on each side of an eigenvector or a projector are apart. At a tie, these jump.
     pub gaps: Vec<Measure>,
     /// The index of the conclusion under attack.
@@ -51,8 +54,15 @@ pub(in crate::search) struct Parametrisation {
 impl Parametrisation {
     /// Copies the claim onto the coordinates, which give every member. This is where the hypotheses become constraints.
     fn new(compiled: &Arc<Compiled>, mut coordinates: Coordinates, conclusion: usize, scale: Scale) -> Self {
+        let mut equations = Vec::new();
         for &(test, condition) in &compiled.instance.conditions {
-            if let Condition::Hypothesis(_) = condition {
+            if let Some(residual) = compiled.tape.residual(&test) {
+                let (copy, rows) = (coordinates.copy(residual), compiled.tape.shape(residual).rows);
+                let entries = compiled.tape.equations(&[residual]).into_iter();
+                equations.extend(
+                    entries.map(|(_, index)| coordinates.tape.entry(copy, index % rows, index / rows)),
+                );
+            } else if let Condition::Hypothesis(_) = condition {
                 let test = coordinates.copy_test(test);
                 coordinates.conditions.push(test);
             }
@@ -68,7 +78,20 @@ impl Parametrisation {
             [scale, Scale::Ratio].map(|scale| Measure::new(&mut tape, conclusions[conclusion], scale));
         let (compiled, sides) =
             (compiled.clone(), conclusions.iter().flat_map(|test| [test.lower, test.upper]).collect());
-        Self { compiled, tape, inputs, constant, written, conditions, gaps, conclusion, guide, target, sides }
+        Self {
+            compiled,
+            tape,
+            inputs,
+            constant,
+            written,
+            conditions,
+            equations,
+            gaps,
+            conclusion,
+            guide,
+            target,
+            sides,
+        }
     }
 
     pub fn outputs(&self) -> impl Iterator<Item = Slot> {
@@ -175,7 +198,12 @@ impl Position {
         let mut judgement = Judgement::Undecided;
         for case in &cases {
             if matches!(judgement, Judgement::Undecided | Judgement::Inadmissible(_)) {
-                judgement = judge_up_to(problem.claim, problem.relation, case, JUDGED_BITS)?;
+                judgement = judge_up_to(
+                    problem.claim,
+                    problem.relation,
+                    &meet_equations(problem.claim, case),
+                    JUDGED_BITS,
+                )?;
             }
         }
         Ok(judgement)

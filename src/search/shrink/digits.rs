@@ -4,6 +4,7 @@ use super::readability::reading_cost;
 use crate::decimal::{self, Rational};
 use crate::error::Result;
 use crate::search::domains::{Member, Rounding, discrete, rounded};
+use crate::search::equations::meet_equations;
 use crate::search::float_precheck::{Appearance, Precheck};
 use crate::search::problem::Problem;
 use crate::search::work::WORK;
@@ -65,6 +66,10 @@ impl Shortener<'_> {
     /// Takes `case` if it is more readable and still refutes.
     fn offer(&mut self, case: &Case) -> Result<bool> {
         self.work += self.precheck.case_work + COPY_WORK * case.size() as f64;
+        // The entries have changed, so a root has to be found again.
+        let claim = self.problem.claim;
+        let case = &meet_equations(claim, &Case::new(case.assignment.clone(), case.entries.clone()));
+        self.work += claim.equations().count() as f64 * self.judging_work;
         let is_promising = match self.precheck.look_at(case) {
             Appearance::Fails(excess) => excess >= self.floor,
             Appearance::Doubtful | Appearance::Undefined => self.floor == 0.0,

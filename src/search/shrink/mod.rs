@@ -11,6 +11,7 @@ mod readability;
 pub(super) use change_basis::in_own_basis;
 pub(super) use readability::reading_cost;
 
+use super::equations::meet_equations;
 use super::float_precheck::{Precheck, excess_at};
 use super::optimise::{Candidate, MOST_COORDINATES, Precision, Values, evaluate};
 use super::problem::Problem;
@@ -69,6 +70,7 @@ pub(super) fn shrink(
     if let Some(floor) = candidates.first().filter(|_| is_small).map(|best| keep.floor(best.merit())) {
         candidates.retain(|candidate| candidate.merit() >= floor);
         let mut cases = coordinates::rounded_cases(problem, &candidates, floor, keep.attempts())?;
+        cases.iter_mut().for_each(|case| *case = meet_equations(problem.claim, case));
         cases.sort_by(cheaper);
         for case in cases.iter().take(JUDGED) {
             if let Judgement::Refutes(found) = problem.judge(case)? {

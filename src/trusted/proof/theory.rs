@@ -291,6 +291,7 @@ impl Reader<'_> {
     fn in_structure(&mut self, a: &Array, structure: Structure) -> Option<Vec<Bound>> {
         Some(match structure {
             Structure::Vec | Structure::Mat | Structure::Sym => Vec::new(),
+            Structure::Normal => return None,
             Structure::Simplex
             | Structure::Stochastic
             | Structure::DoublyStochastic

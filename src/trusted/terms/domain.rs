@@ -72,11 +72,13 @@ pub(crate) enum Structure {
     Correlation,
     /// Orthogonal, and of the rank that its second size gives.
     Projector,
+    /// A A' = A' A. It is always complex.
+    Normal,
 }
 
 impl Structure {
     /// Each with its usage, and whether `complex` may stand before it.
-    pub const ALL: [(Self, &str, bool); 14] = [
+    pub const ALL: [(Self, &str, bool); 15] = [
         (Self::Vec, "vec(d)", true),
         (Self::Unit, "unit(d)", true),
         (Self::Simplex, "simplex(d)", false),
@@ -91,6 +93,7 @@ impl Structure {
         (Self::Pd, "pd(d)", true),
         (Self::Correlation, "correlation(d)", false),
         (Self::Projector, "projector(d, k)", false),
+        (Self::Normal, "normal(d)", true),
     ];
 
     pub fn usage(self) -> &'static str {

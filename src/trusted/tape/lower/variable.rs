@@ -189,6 +189,7 @@ impl Tape {
         match structure {
             Structure::Vec
             | Structure::Mat
+            | Structure::Normal
             | Structure::Simplex
             | Structure::Stochastic
             | Structure::DoublyStochastic => written,

@@ -123,7 +123,12 @@ impl Elaborator<'_> {
         };
         if complex && !may_be_complex {
             let error = Error::new(format!("`{usage}` has no complex form"));
-            return Err(error.help("`complex` goes before `vec`, `unit`, `mat`, `orth`, `diagonal`, `psd` or `pd`; see also `herm(d)`"));
+            return Err(error.help("`complex` goes before `vec`, `unit`, `mat`, `orth`, `diagonal`, `normal`, `psd` or `pd`; see also `herm(d)`"));
+        }
+        if structure == Structure::Normal && !complex {
+            return Err(
+                Error::new("`normal(d)` is a domain of complex matrices").help("write `complex normal(d)`")
+            );
         }
         if sizes.len() != usage.split(',').count() {
             return Err(miscounted(usage));
