@@ -67,7 +67,9 @@ fn a_constant_is_sharpened_along_the_equations() {
 
 #[test]
 fn a_normal_matrix_is_exactly_normal() {
-    assert!(!is_refuted_by_a_box("for A, B in complex normal(3); show norm(A + B) <= 1.1 * spectral_radius(A + B)"));
+    assert!(!is_refuted_by_a_box(
+        "for A, B in complex normal(3); show norm(A + B) <= 1.1 * spectral_radius(A + B)"
+    ));
     assert_ne!(verdict("for A in complex normal(2); show norm(A^2) >= 0.99 * norm(A)^2"), Verdict::Refuted);
     let jordan = "for A in complex normal(2); show norm(A^2) >= norm(A)^2; case A = [[0, 1], [0, 0]]";
     assert!(spikecheck::parse(jordan).unwrap_err().message().contains("outside"));
