@@ -4,12 +4,10 @@ use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use crate::error::Result;
-use crate::float::{Float, constant_value};
+use crate::float::{check_assumptions, constant_value};
 use crate::limits;
 use crate::search::typical_value;
-use crate::trusted::tape::{
-    Assignment, Assumption, Choices, Lowering, Machine, Shape, Slot, assign, assignments,
-};
+use crate::trusted::tape::{Assignment, Choices, Lowering, Slot, assign, assignments};
 use crate::trusted::terms::{Claim, Domain, Kind, TermId};
 
 /// Up to this many assignments are all tried; past it, the two extremes and a sample.
@@ -30,7 +28,7 @@ pub(crate) fn probe(claim: &Claim) -> Result<()> {
             check_size(&lowering, largest)?;
         }
         if largest <= SMALL || (!symmetry_tried && !claim.is_random()) {
-            check_assumptions(&lowering, &inputs, &mut rng)?;
+            check_at_random(&mut lowering, &inputs, &mut rng)?;
             symmetry_tried = true;
         }
     }
@@ -45,7 +43,7 @@ pub(crate) fn probe(claim: &Claim) -> Result<()> {
             lowering.bind(claim.variables[index].term, size);
         }
         if let Ok(inputs) = lower_all(&mut lowering) {
-            check_assumptions(&lowering, &inputs, &mut rng)?;
+            check_at_random(&mut lowering, &inputs, &mut rng)?;
         }
     }
     Ok(())
@@ -137,62 +135,16 @@ fn lower_all(lowering: &mut Lowering) -> Result<Vec<Slot>> {
     Ok(inputs)
 }
 
-fn check_assumptions(lowering: &Lowering, inputs: &[Slot], rng: &mut Xoshiro256PlusPlus) -> Result<()> {
-    let slots = lowering.assumptions.iter().flat_map(|&(assumption, _)| match assumption {
-        Assumption::Symmetric(matrix) => [matrix; 2],
-        Assumption::Real { re, im } => [re, im],
-    });
-    let mut machine = Machine::new(Float::<f64>::default(), &lowering.tape, slots)
-        .map_err(|error| lowering.error(None, error.message()))?;
-    for &input in inputs {
-        machine.input(input).fill_with(|| rng.random_range(-1.0..1.0));
-    }
-    machine.run();
-    let largest = |entries: &[f64]| entries.iter().fold(0.0, |largest, entry| entry.abs().max(largest));
-    for &(assumption, span) in &lowering.assumptions {
-        let (Assumption::Symmetric(slot) | Assumption::Real { im: slot, .. }) = assumption;
-        let Ok(entries) = machine.value(slot) else { continue };
-        let (size, defect, message, help) = match assumption {
-            Assumption::Symmetric(_) => {
-                let n = entries.len().isqrt();
-                let skew: Vec<f64> =
-                    (0..n * n).map(|index| entries[index] - entries[index / n + index % n * n]).collect();
-                (largest(entries), largest(&skew), NOT_SYMMETRIC, SYMMETRIC_FORMS)
-            }
-            Assumption::Real { re, .. } => {
-                (machine.value(re).map_or(0.0, largest), largest(entries), NOT_REAL, REAL_FORMS)
-            }
-        };
-        // Against the largest value on the way too, so that a difference that is all rounding passes.
-        let through_scalars = matches!(assumption, Assumption::Real { .. });
-        if defect > 1e-4 * size
-            && defect > 1e-9 * machine.largest_operand(&lowering.tape, slot, through_scalars)
+/// A claim may make a matrix symmetric by an equation, as in `given A * B == B * A`, which no random case meets.
+fn check_at_random(lowering: &mut Lowering, inputs: &[Slot], rng: &mut Xoshiro256PlusPlus) -> Result<()> {
+    for hypothesis in &lowering.claim.hypotheses {
+        let (tests, tape) = (lowering.relation(hypothesis)?, &lowering.tape);
+        if tests.iter().filter_map(|test| tape.residual(test)).any(|residual| tape.shape(residual).len() > 1)
         {
-            return Err(lowering.claim.error(span, message).help(help));
+            return Ok(());
         }
     }
-    Ok(())
-}
-
-const NOT_SYMMETRIC: &str = "this needs a symmetric or Hermitian matrix, and in a random case it is not one";
-const SYMMETRIC_FORMS: &str = "the eigenvalues of `A * B` are `product_eigs(A, B)`, if A is semidefinite and B symmetric; \
-                               the largest modulus of any matrix's is its `spectral_radius`";
-const NOT_REAL: &str = "this needs a real value, and in a random case it is not one";
-const REAL_FORMS: &str = "complex numbers have no order: say whether you mean `re(z)` or `abs(z)`";
-
-impl Machine<Float<f64>> {
-    /// The largest magnitude among the values that `slot` is computed from.
-    fn largest_operand(&self, tape: &crate::trusted::tape::Tape, slot: Slot, through_scalars: bool) -> f64 {
-        let mut feeds = vec![false; slot.0 + 1];
-        feeds[slot.0] = true;
-        let mut largest = 0.0;
-        for slot in (0..=slot.0).rev().map(Slot) {
-            if feeds[slot.0] && (through_scalars || tape.shape(slot) != Shape::SCALAR) {
-                tape.op(slot).operands().for_each(|operand| feeds[operand.0] = true);
-                let entries = self.value(slot).into_iter().flatten();
-                largest = entries.fold(largest, |largest, entry| entry.abs().max(largest));
-            }
-        }
-        largest
-    }
+    let mut random =
+        |input| (0..lowering.tape.shape(input).len()).map(|_| rng.random_range(-1.0..1.0)).collect();
+    check_assumptions(lowering, inputs.iter().map(|&input| (input, random(input))), "in a random case")
 }

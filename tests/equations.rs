@@ -74,3 +74,28 @@ fn a_normal_matrix_is_exactly_normal() {
     let jordan = "for A in complex normal(2); show norm(A^2) >= norm(A)^2; case A = [[0, 1], [0, 0]]";
     assert!(spikecheck::parse(jordan).unwrap_err().message().contains("outside"));
 }
+
+#[test]
+fn a_normal_matrix_is_rescaled_onto_an_equation() {
+    is_refuted_by_a_box("for A in complex normal(3); given norm_f(A)^2 == sqrt(2); show norm(A) >= 0.9");
+}
+
+#[test]
+fn a_violation_on_equations_that_cannot_be_solved_is_suspect() {
+    assert_eq!(
+        verdict("for x in vec(5); given x .* x == [2, 3, 5, 6, 7]; show sum(x) <= 1"),
+        Verdict::Suspect
+    );
+}
+
+#[test]
+fn symmetry_is_needed_where_the_hypotheses_hold() {
+    assert_eq!(verdict("for A in mat(2, 2); given A == A'; show eig(A, 1) <= A[1, 1]"), Verdict::Refuted);
+    for text in [
+        "for t in [0, 1]; show eig([[1, 100 * max(t - 0.99, 0)], [0, 1]], 1) <= 1",
+        "for t in [0, 1]; show abs(sqrt(if(t < 0.99, 1, 1i))) == 1",
+    ] {
+        let error = spikecheck::check(&claim(text), &Options::default()).unwrap_err();
+        assert!(error.message().contains("at a case that meets the hypotheses it is not one"), "{error}");
+    }
+}

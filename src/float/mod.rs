@@ -1,6 +1,7 @@
 //! The fast arithmetics for a tape, and its gradients. No witness or proof rests on them.
 
 mod adjoint;
+mod assumptions;
 mod complex;
 mod constant;
 mod jacobi;
@@ -12,6 +13,7 @@ mod tracking;
 mod wide;
 
 pub(crate) use adjoint::Adjoint;
+pub(crate) use assumptions::{check_assumptions, check_assumptions_at};
 pub(crate) use complex::Complex;
 pub(crate) use constant::constant_value;
 pub(crate) use jacobi::{Approximate, jacobi};

@@ -5,9 +5,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 use rustc_hash::FxHashMap;
 
 use super::domains::{Coordinates, Member, members};
+use super::equations::meet_equations;
 use super::factor::factored_sums;
 use super::work::{INTERVAL_COST, WORK, evaluation_work, setup_work};
-use super::equations::meet_equations;
 use crate::decimal::Rational;
 use crate::error::Result;
 use crate::options::{Budget, Options};

@@ -12,6 +12,7 @@ use super::suspicion::lasting_tie;
 use super::work::{Tally, WORK};
 use crate::error::Result;
 use crate::findings::{Findings, Refutation, Suspicion};
+use crate::float::check_assumptions_at;
 use crate::options::Options;
 use crate::trusted::tape::Cause;
 use crate::trusted::terms::{Claim, Relation, Verdict};
@@ -25,6 +26,8 @@ const AFTER_REFUTATION: [f64; 2] = [WORK / 12.0, WORK / 3.0];
 const NEAR_EQUALITY: [f64; 2] = [1e-6, 1e-9];
 /// The most digits of a round number that such a run may be nearing.
 const ROUND_DIGITS: u32 = 7;
+/// A violation of this size is not the doing of equations that are met only to rounding.
+const PLAIN_MERIT: f64 = 1e-3;
 /// The worst violation is reported only if it is this many times that of the readable one.
 const CLEARLY_WORSE: f64 = 1.2;
 
@@ -42,7 +45,7 @@ pub(crate) fn test(claim: &Claim, relation: &Relation, options: &Options) -> Res
         }
         brought.push(judgement.remark());
         if let Judgement::Refutes(found) = judgement {
-            let refutation = Some(Refutation::new(claim, &found)?);
+            let refutation = Some(refutation(&problem, &found)?);
             return Ok(Findings { refutation, brought, ..Findings::new(Verdict::Refuted) });
         }
         evidence.take(judgement);
@@ -140,9 +143,12 @@ fn examine_violation(problem: &Problem, evidence: &mut Evidence, candidate: &Can
     let judged = evidence.take(candidate.position.judge(problem)?);
     if judged == Appearance::Doubtful && candidate.is_clear() {
         evidence.statistics.undecided += 1;
-        evidence.has_plausible_case = true;
     }
     let is_certified = matches!(judged, Appearance::Fails(_));
+    let is_on_equations = !candidate.position.parametrisation.equations.is_empty();
+    let is_unsolved = is_on_equations && matches!(judged, Appearance::Unmet | Appearance::Doubtful);
+    evidence.suspects.has_unsolved_violation |=
+        is_unsolved && candidate.is_clear() && candidate.merit() > PLAIN_MERIT;
     if !is_certified {
         let (merit, noise, size) = (candidate.merit(), candidate.evaluation.noise, candidate.size());
         tracing::debug!(merit, noise, size, ?judged, "intervals do not confirm a violation");
@@ -202,6 +208,9 @@ fn findings(problem: &Problem, mut evidence: Evidence, mut violations: Vec<Candi
     if suspicion.is_none() && is_tested && !evidence.is_refuted() {
         suspicion = evidence.suspects.undefined_region(problem)?;
     }
+    if suspicion.is_none() && !evidence.is_refuted() {
+        suspicion = evidence.suspects.unsolved_violation();
+    }
     let least_size = evidence.least_size();
     let mut search = evidence.statistics.report(problem.claim);
     if let Some(suspicion) = suspicion {
@@ -221,11 +230,16 @@ fn findings(problem: &Problem, mut evidence: Evidence, mut violations: Vec<Candi
     let readable = shrink(problem, evidence.counterexamples, &smallest, Keep::Visible)?;
     let worst = worst(problem, &violations, &readable)?;
     Ok(Findings {
-        refutation: Some(Refutation::new(problem.claim, &readable)?),
-        worst: worst.map(|worst| Refutation::new(problem.claim, &worst)).transpose()?,
+        refutation: Some(refutation(problem, &readable)?),
+        worst: worst.and_then(|worst| refutation(problem, &worst).ok()),
         search: Some(search),
         ..Findings::new(Verdict::Refuted)
     })
+}
+
+pub(super) fn refutation(problem: &Problem, found: &Counterexample) -> Result<Refutation> {
+    check_assumptions_at(problem.claim, problem.relation, found.case())?;
+    Refutation::new(problem.claim, found)
 }
 
 /// The largest of `violations`, which come first, if it is clearly larger than that of `readable`.

@@ -1,4 +1,5 @@
-//! Evidence against a statement that is no counterexample: a strict tie, or a region where it is undefined.
+//! Evidence against a statement that is no counterexample: a strict tie, a region where it is undefined, or a
+//! violation on equations that could not be solved.
 
 use super::domains::{Member, Rounding, perturbed, rounded};
 use super::problem::Problem;
@@ -30,6 +31,8 @@ pub(super) struct Suspects {
     /// The simplest first.
     pub ties: Vec<Case>,
     undefined: Vec<(Cause, Case)>,
+    /// A run found a plain violation on the equations, and no exact case or box was made of it.
+    pub has_unsolved_violation: bool,
 }
 
 impl Suspects {
@@ -54,6 +57,11 @@ impl Suspects {
             let new = case().map(|case| (cause, case)).filter(|suspect| !self.undefined.contains(suspect));
             self.undefined.extend(new);
         }
+    }
+
+    pub fn unsolved_violation(&self) -> Option<Suspicion> {
+        let reason = "it fails at a case that meets the equations to rounding, but no exact case or box was found there";
+        self.has_unsolved_violation.then(|| Suspicion::new(reason))
     }
 
     /// A case that meets the hypotheses, in a region where the relation is undefined.

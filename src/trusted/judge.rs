@@ -6,7 +6,7 @@ use super::Case;
 use super::interval::F64_BITS;
 use super::interval::magnitude;
 use super::interval::{Enclosure, Rigorous};
-use super::membership::{is_convex, is_member};
+use super::membership::is_member;
 use super::proof::Certificate;
 use super::root::has_root;
 use super::violation::{self, Violation};
@@ -167,12 +167,8 @@ impl<'a> Trial<'a> {
             return Ok(Err("the integers break a hypothesis".to_owned()));
         }
         for index in claim.continuous() {
-            let corners = case.corners(index);
-            if corners.len() > 1 && !is_convex(claim, index) {
-                return Ok(Err(format!("a box may leave the domain of `{}`", claim.variables[index].name)));
-            }
-            for corner in corners {
-                if !is_member(&mut lowering, index, &corner)? {
+            for point in case.grid(index) {
+                if !is_member(&mut lowering, index, &point)? {
                     return Ok(Err(outside(index)));
                 }
             }

@@ -4,7 +4,7 @@ use super::interval::{Definiteness, definiteness};
 use crate::trusted::decimal::Rational;
 use crate::trusted::error::Result;
 use crate::trusted::tape::{Layout, Lowering, Shape};
-use crate::trusted::terms::{Claim, Domain, Law, Structure};
+use crate::trusted::terms::{Domain, Law, Structure};
 
 /// Whether `entries` are those of a value of the continuous variable `index`. The ends of an interval are tests of
 /// their own, and that a `unit`, an `orth` or a `projector` stands for something shows when it is read.
@@ -18,12 +18,6 @@ pub(crate) fn is_member(lowering: &mut Lowering, index: usize, entries: &[Ration
     Ok(entries.len() == layout.whole().len()
         && entries.chunks(layout.member().len()).all(is_in_domain)
         && variable.law.is_none_or(|law| lowering.law(law).is_some_and(|law| is_in_support(law, entries))))
-}
-
-/// Whether the domain of the variable `index`, as witnesses write it, has all that lies between its members.
-pub(super) fn is_convex(claim: &Claim, index: usize) -> bool {
-    let variable = &claim.variables[index];
-    variable.law.is_none() && !matches!(variable.domain, Domain::Array { structure: Structure::Normal, .. })
 }
 
 fn is_in_support(law: Law, entries: &[Rational]) -> bool {

@@ -9,7 +9,7 @@ use super::error::Result;
 use super::interval::{Enclosure, Rigorous};
 use super::tape::{Arithmetic, Elementary, Machine, Op, Slot, Tape};
 
-/// The most unknowns. Each doubles the corners of the box.
+/// The most unknowns. Each triples the [`Case::grid`].
 pub(crate) const UNKNOWNS: usize = 4;
 /// The most parts of faces on which a sign is sought.
 const EVALUATIONS: usize = 4000;
@@ -42,15 +42,16 @@ impl Case {
         })
     }
 
-    /// The entries of `variable` at each corner of the box. A convex domain that has those has all between.
-    pub(super) fn corners(&self, variable: usize) -> Vec<Vec<Rational>> {
+    /// The entries of `variable` with each unknown at -1, 0 and 1. A domain that has those has the whole box: it is
+    /// convex, or like `normal` is where some quadratics vanish.
+    pub(super) fn grid(&self, variable: usize) -> Vec<Vec<Rational>> {
         let steps =
             self.directions.iter().map(|direction| &direction[variable]).filter(|step| !step.is_empty());
-        steps.fold(vec![self.entries[variable].clone()], |corners, step| {
-            let moved = |corner: &[Rational], sign: i8| {
-                corner.iter().zip(step).map(|(x, step)| x + step * Rational::from(sign)).collect()
+        steps.fold(vec![self.entries[variable].clone()], |points, step| {
+            let moved = |point: &[Rational], sign: i8| {
+                point.iter().zip(step).map(|(x, step)| x + step * Rational::from(sign)).collect()
             };
-            corners.iter().flat_map(|corner| [moved(corner, -1), moved(corner, 1)]).collect()
+            points.iter().flat_map(|point| [-1, 0, 1].map(|sign| moved(point, sign))).collect()
         })
     }
 }

@@ -11,13 +11,13 @@ use self::certify::{certified_value, is_credible};
 use super::domains::discrete;
 use super::optimise::{Candidate, Multistart, Precision, Schedule, descend};
 use super::problem::Problem;
-use super::refute::test;
+use super::refute::{refutation, test};
 use super::shrink::{Keep, shrink};
 use super::statistics::Statistics;
 use super::work::WORK;
 use crate::decimal;
 use crate::error::Result;
-use crate::findings::{Best, Findings, Refutation, Sharp, SharpAtSize};
+use crate::findings::{Best, Findings, Sharp, SharpAtSize};
 use crate::options::Options;
 use crate::trusted::Counterexample;
 use crate::trusted::terms::{Claim, Verdict};
@@ -89,7 +89,8 @@ pub(crate) fn sharpen(claim: &Claim, index: usize, options: &Options) -> Result<
         let afresh = unbounded.then(|| test(&fixed, &fixed.conclusion.relation, &afterwards)).transpose()?;
         let refutation = match afresh.and_then(|findings| findings.refutation) {
             None => {
-                Some(Refutation::new(&fixed, &readable(&problem.variant(&fixed, None), found, candidate)?)?)
+                let plain = problem.variant(&fixed, None);
+                Some(refutation(&plain, &readable(&plain, found, candidate)?)?)
             }
             simple => simple,
         };

@@ -6,6 +6,7 @@ use nalgebra::DVector;
 use super::parametrisation::{Parametrisation, Position};
 use crate::error::Result;
 use crate::float::{Adjoint, Float, Real};
+use crate::search::work::evaluation_work;
 use crate::trusted::tape::Machine;
 
 /// An equation whose gradient has less than this part outside the span of the others only repeats them.
@@ -34,7 +35,7 @@ impl<T: Real> Projection<T> {
         }
         let outputs = || equations.iter().chain(inputs).chain(constant).copied();
         let machine = Machine::differentiable(Float::default(), tape, outputs())?;
-        let cost = tape.cost(outputs()).0 * T::COST * (2 + equations.len()) as f64;
+        let cost = evaluation_work(tape, outputs()) * T::COST * (2 + equations.len()) as f64;
         Ok(Some(Self { machine, adjoint: Adjoint::new(), cost, normals: Normals::default() }))
     }
 
