@@ -160,5 +160,8 @@ fn what_is_undefined_everywhere_is_vacuous() {
 
 #[test]
 fn a_violation_only_at_ties_tests_nothing() {
-    assert_eq!(verdict("for U in orth(3, 3); show norm(low_rank(U, 1)) > 2"), Verdict::Vacuous);
+    assert_eq!(
+        crate::common::verdict("for U in orth(3, 3); show norm(low_rank(U, 1)) > 2"),
+        Verdict::Vacuous
+    );
 }
