@@ -54,7 +54,10 @@ fn a_bound_that_is_tight_on_the_equations_is_not_refuted() {
     ] {
         assert!(matches!(verdict(text), Verdict::Held | Verdict::Proved), "{text}");
     }
-    assert_eq!(verdict("for x in (-inf, inf); given exp(x) == x; show x <= 0"), Verdict::Vacuous);
+    for equation in ["exp(x) == x", "x == 0", "exp(-x) == 0", "tanh(x) == 1"] {
+        let text = format!("for x in (0, inf); given {equation}; show x + 1 <= 0.5");
+        assert_eq!(verdict(&text), Verdict::Vacuous, "{equation}");
+    }
 }
 
 #[test]

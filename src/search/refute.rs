@@ -145,10 +145,12 @@ fn examine_violation(problem: &Problem, evidence: &mut Evidence, candidate: &Can
         evidence.statistics.undecided += 1;
     }
     let is_certified = matches!(judged, Appearance::Fails(_));
-    let is_on_equations = !candidate.position.parametrisation.equations.is_empty();
-    let is_unsolved = is_on_equations && matches!(judged, Appearance::Unmet | Appearance::Doubtful);
-    evidence.suspects.has_unsolved_violation |=
-        is_unsolved && candidate.is_clear() && candidate.merit() > PLAIN_MERIT;
+    if matches!(judged, Appearance::Unmet | Appearance::Doubtful)
+        && candidate.is_clear()
+        && candidate.merit() > PLAIN_MERIT
+    {
+        evidence.suspects.has_unsolved_violation |= candidate.position.is_at_simple_root()?;
+    }
     if !is_certified {
         let (merit, noise, size) = (candidate.merit(), candidate.evaluation.noise, candidate.size());
         tracing::debug!(merit, noise, size, ?judged, "intervals do not confirm a violation");

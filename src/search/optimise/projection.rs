@@ -13,6 +13,8 @@ use crate::trusted::tape::Machine;
 const DEPENDENT: f64 = 1e-9;
 /// An equation is met if its residual is within this many rounding errors.
 const MET: f64 = 4.0;
+/// Rounding moves a simple root by less than this.
+const SIMPLE: f64 = 1e-9;
 /// From far away, a step only halves the distance to a quadric.
 const STEPS: usize = 40;
 
@@ -69,6 +71,18 @@ impl<T: Real> Projection<T> {
             self.normals.add(residual, error, &gradient, &position.steps);
         }
         Some(is_met)
+    }
+}
+
+impl Position {
+    /// Whether there are equations, and they have a simple root here. One that is met only by underflow, or in a
+    /// limit, has none.
+    pub fn is_at_simple_root(&self) -> Result<bool> {
+        let Some(mut projection) = Projection::<f64>::new(&self.parametrisation)? else { return Ok(false) };
+        let (is_met, normals) = (projection.linearise(self) == Some(true), projection.normals.normals);
+        Ok(is_met
+            && normals.len() == self.parametrisation.equations.len()
+            && normals.iter().all(|normal| normal.error < SIMPLE))
     }
 }
 

@@ -70,7 +70,12 @@ pub(super) fn shrink(
     if let Some(floor) = candidates.first().filter(|_| is_small).map(|best| keep.floor(best.merit())) {
         candidates.retain(|candidate| candidate.merit() >= floor);
         let mut cases = coordinates::rounded_cases(problem, &candidates, floor, keep.attempts())?;
-        cases.iter_mut().for_each(|case| *case = meet_equations(problem.claim, case));
+        // Meeting the equations moves a case, which may lose the violation.
+        cases.retain_mut(|case| {
+            let solved = meet_equations(problem.claim, case);
+            let rounded = std::mem::replace(case, solved);
+            *case == rounded || floor < FAINT || excess_at(problem, case).is_ok_and(|it| it >= floor)
+        });
         cases.sort_by(cheaper);
         for case in cases.iter().take(JUDGED) {
             if let Judgement::Refutes(found) = problem.judge(case)? {
