@@ -163,7 +163,10 @@ fn examine_pass(problem: &Problem, evidence: &mut Evidence, candidate: &Candidat
     let compiled = candidate.position.compiled();
     if evidence.admissible.is_none() && !evidence.is_refuted() && evidence.affords(compiled.judging_work()) {
         let judged = evidence.take(candidate.position.judge(problem)?);
-        evidence.has_plausible_case |= judged == Appearance::Doubtful && candidate.is_clear();
+        let position = &candidate.position;
+        evidence.has_plausible_case |= judged == Appearance::Doubtful
+            && candidate.is_clear()
+            && (position.parametrisation.equations.is_empty() || position.is_at_simple_root()?);
     }
     let nears_equality = candidate.evaluation.margin < NEAR_EQUALITY[0]
         || candidate.sides.iter().all(|side| side.abs() < NEAR_EQUALITY[1]);
