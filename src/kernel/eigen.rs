@@ -8,6 +8,10 @@ const NEGLIGIBLE: f64 = f64::EPSILON * f64::EPSILON;
 /// QL sweeps allowed for one eigenvalue. Two or three are usual.
 const MAX_SWEEPS: usize = 60;
 
+/// After this many, an entry that is small beside the whole matrix counts as zero too. A long cluster at the level
+/// of rounding may never split by its own scale.
+const PATIENT_SWEEPS: usize = 30;
+
 /// Decomposes symmetric matrices, and keeps its memory between calls.
 ///
 /// Eigenvalues are within a small multiple of `order * epsilon * |A|`, at any scale.
@@ -213,8 +217,9 @@ fn diagonalise(diagonal: &mut [f64], off: &mut [f64], basis: &mut [impl AsMut<[f
     let last = diagonal.len() - 1;
     for first in 0..last {
         for sweeps in 0.. {
+            let negligible = if sweeps < PATIENT_SWEEPS { NEGLIGIBLE } else { f64::EPSILON };
             let splits = |&i: &usize| {
-                off[i].abs() <= 0.5 * f64::EPSILON * (diagonal[i].abs() + diagonal[i + 1].abs()) + NEGLIGIBLE
+                off[i].abs() <= 0.5 * f64::EPSILON * (diagonal[i].abs() + diagonal[i + 1].abs()) + negligible
             };
             let end = (first..last).find(splits).unwrap_or(last);
             if end == first {
