@@ -372,16 +372,30 @@ fn product<T: Real>(a: &[T], b: &[T], rows: usize, out: &mut Vec<T>) {
     T::add_product(a, b, rows, out);
 }
 
-fn transposed<'a, T: Real>(a: &[T], rows: usize, out: &'a mut Vec<T>) -> &'a [T] {
+fn transposed<'a, T: Real>(a: &'a [T], rows: usize, out: &'a mut Vec<T>) -> &'a [T] {
+    if rows == 1 || rows == a.len() {
+        return a;
+    }
     out.resize(a.len(), T::of(0.0));
-    // Along a row the index grows by `rows`, and wraps round to the start of the next.
-    let mut index = 0;
-    for entry in out.iter_mut() {
-        *entry = a[index];
-        index += rows;
-        index -= if index < a.len() { 0 } else { a.len() - 1 };
+    // With its sizes as constants, the loop over a small square matrix is unrolled.
+    match (rows, a.len()) {
+        (2, 4) => transpose(a, [2, 2], out),
+        (3, 9) => transpose(a, [3, 3], out),
+        (4, 16) => transpose(a, [4, 4], out),
+        (5, 25) => transpose(a, [5, 5], out),
+        (6, 36) => transpose(a, [6, 6], out),
+        (_, 0) => {}
+        (_, length) => transpose(a, [rows, length / rows], out),
     }
     out
+}
+
+#[inline(always)]
+fn transpose<T: Copy>(a: &[T], [rows, columns]: [usize; 2], out: &mut [T]) {
+    let (a, out) = (&a[..rows * columns], &mut out[..rows * columns]);
+    for i in 0..rows {
+        (0..columns).for_each(|j| out[j + i * columns] = a[i + j * rows]);
+    }
 }
 
 fn norm<T: Real>(a: &[T]) -> f64 {
