@@ -47,7 +47,8 @@ def scalars() -> Iterator[Row]:
 
 
 def matrices() -> Iterator[Row]:
-    for entries in [GENERAL, COMPLEX, HERMITIAN, CYCLIC, [[1, -2], [2, 1]], [[0, 2], [1, 0]], DEFECTIVE]:
+    small: list[Entries] = [[[1, -2], [2, 1]], [[0, 2], [1, 0]]]
+    for entries in [GENERAL, COMPLEX, HERMITIAN, CYCLIC, *small, DEFECTIVE]:
         radius = max(abs(value) for value in eig(matrix(entries), right=False))
         yield f"spectral_radius({text(entries)})", radius, 2 if entries is DEFECTIVE else 1
     yield f"re(det({text(COMPLEX)}))", det(matrix(COMPLEX)).real, 1
