@@ -3,6 +3,8 @@
 
 mod elimination;
 
+use std::borrow::Cow;
+
 use dashu_base::Abs;
 
 use self::elimination::{cancelling, eliminate};
@@ -61,13 +63,13 @@ impl Residual {
 }
 
 /// A case near `case` that meets the equations among the hypotheses, or `case` itself if none is found or it has a box.
-pub(super) fn meet_equations(claim: &Claim, case: &Case) -> Case {
+pub(super) fn meet_equations<'c>(claim: &Claim, case: &'c Case) -> Cow<'c, Case> {
     let is_wanted = case.directions.is_empty() && claim.equations().next().is_some();
     let solved = is_wanted.then(|| {
         let (mut system, members) = System::new(claim, case).ok()?;
         system.solve(&members, case)
     });
-    solved.flatten().unwrap_or_else(|| case.clone())
+    solved.flatten().map_or(Cow::Borrowed(case), Cow::Owned)
 }
 
 /// A case that someone wrote down, with the digits of a root completed. It stays as it is if that would change it by
@@ -80,7 +82,7 @@ pub(crate) fn with_root_completed(claim: &Claim, case: Case) -> Case {
             .zip(old)
             .all(|(new, old)| (new - old).abs() <= &largest * decimal::power_of_ten(WRITTEN_ERROR))
     };
-    if solved.entries.iter().zip(&case.entries).all(is_near) { solved } else { case }
+    if solved.entries.iter().zip(&case.entries).all(is_near) { solved.into_owned() } else { case }
 }
 
 impl<'a> System<'a> {

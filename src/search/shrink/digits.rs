@@ -68,7 +68,9 @@ impl Shortener<'_> {
         self.work += self.precheck.case_work + COPY_WORK * case.size() as f64;
         // The entries have changed, so a root has to be found again.
         let claim = self.problem.claim;
-        let case = &meet_equations(claim, &Case::new(case.assignment.clone(), case.entries.clone()));
+        let centre =
+            (!case.directions.is_empty()).then(|| Case::new(case.assignment.clone(), case.entries.clone()));
+        let case = &*meet_equations(claim, centre.as_ref().unwrap_or(case));
         self.work += claim.equations().count() as f64 * self.judging_work;
         let is_promising = match self.precheck.look_at(case) {
             Appearance::Fails(excess) => excess >= self.floor,

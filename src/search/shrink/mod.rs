@@ -72,7 +72,7 @@ pub(super) fn shrink(
         let mut cases = coordinates::rounded_cases(problem, &candidates, floor, keep.attempts())?;
         // Meeting the equations moves a case, which may lose the violation.
         cases.retain_mut(|case| {
-            let solved = meet_equations(problem.claim, case);
+            let solved = meet_equations(problem.claim, case).into_owned();
             let rounded = std::mem::replace(case, solved);
             *case == rounded || floor < FAINT || excess_at(problem, case).is_ok_and(|it| it >= floor)
         });
